@@ -125,6 +125,15 @@ fn a_status_is_told_from_thousands_of_lines_that_differ_only_in_it() {
 }
 
 #[test]
+fn a_line_that_was_refused_a_thousand_times_counts_once_the_next_line_completes_it() {
+    let frames = |last: &str| format!("  File \"/srv/fit.py\", line 17, in load\n{last}\n");
+    let stack_dumps = frames("    wait()").repeat(40_000);
+    let log = [stack_dumps.as_str(), &frames("tiles.Oops: 7"), &stack_dumps].concat();
+    let error = diagnose(log).error.unwrap();
+    assert_eq!((error.text.as_str(), error.line), ("tiles.Oops: 7", 80_002));
+}
+
+#[test]
 fn a_kill_after_a_real_error_is_the_clean_up() {
     let killed = "srun: error: gpu07: task 3: Killed\n";
     assert_eq!(answer_to(&[killed]), "host-out-of-memory");

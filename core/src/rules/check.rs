@@ -1,8 +1,9 @@
 //! Runs every rule's examples through the whole engine.
 
+use super::expression::{Expression, plain_syntax};
 use super::format::{Example, Markers, Role};
 use super::load::{check_limits, written_sources};
-use super::{OwnedSign, Owner, RuleError, RuleErrors, RuleFile, Rules, Source, pattern};
+use super::{OwnedSign, Owner, RuleError, RuleErrors, RuleFile, Rules, Source};
 use crate::diagnosis::{Confidence, Diagnosis, Verdict};
 use crate::findings::{self, Evidence};
 use crate::scan::scan_text;
@@ -63,14 +64,14 @@ impl Rules {
         }
         let markers = (source.kind() == "markers").then(|| source.parse::<Markers>().ok());
         for line in markers.flatten().iter().flat_map(Markers::line_patterns) {
-            let regex = pattern::builder(&line.pattern).build();
+            let regex = Expression::new(line.pattern.clone(), plain_syntax());
             for (texts, wanted, why) in
                 [(&line.hits, true, NOT_FOUND), (&line.misses, false, FOUND)]
             {
                 outcomes.extend(texts.iter().map(|text| {
-                    let found = regex
-                        .as_ref()
-                        .is_ok_and(|regex| regex.is_match(text.as_bytes()));
+                    let found = regex.as_ref().is_ok_and(|regex| {
+                        regex.searcher().earliest_end(text.as_bytes()).is_some()
+                    });
                     (text.clone(), require(found == wanted, why))
                 }));
             }

@@ -2,10 +2,8 @@
 
 use std::sync::OnceLock;
 
-use regex::bytes::Regex;
-
+use super::expression::{Expression, Searcher, plain_syntax};
 use super::format::LinePattern;
-use super::pattern::builder;
 
 /// How a line presents the text in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -25,16 +23,17 @@ pub(crate) struct Layout {
     pub(super) error_heads: AnyOf,
     pub(super) source_heads: AnyOf,
     pub json_fields: Vec<String>,
-    /// `line_starts` again, at the start of the text.
-    anchored_line_starts: OnceLock<Option<Regex>>,
 }
 
 /// Patterns from all rule files, joined into one expression on first use.
 #[derive(Default)]
 pub(super) struct AnyOf {
     patterns: Vec<String>,
-    compiled: OnceLock<Option<Regex>>,
+    compiled: OnceLock<Option<Expression>>,
 }
+
+/// Cuts off what launchers and log collectors put before a line.
+pub(crate) struct Prefixes<'r>(Option<Searcher<'r>>);
 
 impl AnyOf {
     pub fn extend(&mut self, patterns: &[LinePattern]) {
@@ -42,40 +41,50 @@ impl AnyOf {
         self.patterns.extend(groups);
     }
 
-    fn compile(&self, before: &str, after: &str) -> Option<Regex> {
-        let any = self.patterns.join("|");
-        let regex = builder(&format!("{before}(?:{any}){after}")).build();
-        regex.ok().filter(|_| !any.is_empty())
+    fn searcher(&self, repetition: &str) -> Option<Searcher<'_>> {
+        let compile = || {
+            self.patterns.first()?;
+            let any = format!("(?:{}){repetition}", self.patterns.join("|"));
+            Expression::new(any, plain_syntax()).ok()
+        };
+        Some(self.compiled.get_or_init(compile).as_ref()?.searcher())
     }
+}
 
-    fn regex(&self, before: &str, after: &str) -> Option<&Regex> {
-        let compile = || self.compile(before, after);
-        self.compiled.get_or_init(compile).as_ref()
+impl Prefixes<'_> {
+    pub fn cut<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
+        let end = self.0.as_mut().and_then(|run| run.end_from(line, 0));
+        &line[end.unwrap_or(0)..]
     }
 }
 
 impl Layout {
-    pub fn without_prefixes<'a>(&self, line: &'a [u8]) -> &'a [u8] {
-        let prefixes = self.prefixes.regex("^", "+").and_then(|r| r.find(line));
-        &line[prefixes.map_or(0, |found| found.end())..]
+    /// Only one may be held at a time.
+    pub fn prefixes(&self) -> Prefixes<'_> {
+        Prefixes(self.prefixes.searcher("+"))
     }
 
     pub fn starts_a_line(&self, text: &[u8]) -> bool {
-        let compile = || self.line_starts.compile("^", "");
-        let regex = self.anchored_line_starts.get_or_init(compile);
-        regex.as_ref().is_some_and(|regex| regex.is_match(text))
+        let starts = self.line_starts.searcher("");
+        starts.is_some_and(|mut starts| starts.end_from(text, 0).is_some())
     }
 
     /// The spaces in a run-together line that were line breaks.
-    pub fn lost_breaks<'a>(&'a self, line: &'a [u8]) -> impl Iterator<Item = usize> + 'a {
-        let regex = self.line_starts.regex(" ", "");
-        let mut from = 0;
-        std::iter::from_fn(move || {
-            let found = regex?.find_at(line, from)?;
-            // A start may end in the space that precedes the next one.
-            from = (found.end() - 1).max(found.start() + 1);
-            Some(found.start())
-        })
+    pub fn lost_breaks(&self, line: &[u8]) -> Vec<usize> {
+        let (mut breaks, mut from) = (Vec::new(), 0);
+        let Some(mut starts) = self.line_starts.searcher("") else {
+            return breaks;
+        };
+        for space in memchr::memchr_iter(b' ', line) {
+            if space >= from
+                && let Some(end) = starts.end_from(line, space + 1)
+            {
+                breaks.push(space);
+                // A start may end in the space that precedes the next one.
+                from = end - 1;
+            }
+        }
+        breaks
     }
 
     /// The first head decides: a warning may quote an error, and an error a warning.
@@ -86,7 +95,7 @@ impl Layout {
             (&self.error_heads, Tone::Error),
         ]
         .into_iter()
-        .filter_map(|(heads, tone)| Some((heads.regex("", "")?.shortest_match(head)?, tone)))
+        .filter_map(|(heads, tone)| Some((heads.searcher("")?.earliest_end(head)?, tone)))
         .min_by_key(|(end, _)| *end)
         .map_or(Tone::Plain, |(_, tone)| tone)
     }

@@ -205,7 +205,7 @@ impl Rules {
         if !errors.is_empty() {
             return Err(RuleErrors(errors));
         }
-        rules.keywords = Keywords::new(&rules.signs);
+        rules.keywords = Keywords::new(rules.signs.iter().map(|owned| owned.sign.keywords()));
         Ok(rules)
     }
 

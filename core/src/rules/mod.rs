@@ -4,6 +4,7 @@ mod as_json;
 mod check;
 pub(crate) mod condition;
 mod explain;
+mod expression;
 pub(crate) mod format;
 mod layout;
 mod load;
@@ -15,7 +16,7 @@ use std::collections::BTreeMap;
 
 pub use check::Checked;
 pub use explain::Explanation;
-pub(crate) use layout::{Layout, Tone};
+pub(crate) use layout::{Layout, Prefixes, Tone};
 pub(crate) use load::Source;
 pub use load::{MAX_RULE_FILE_BYTES, MAX_RULE_FILES, RuleError, RuleErrors, RuleFile};
 
@@ -23,6 +24,9 @@ use crate::report::format::MachineRules;
 use crate::scan::Keywords;
 use crate::tables::Tables;
 use format::{Cause, FactKind, Implication, Recipe, Sign, Symptom};
+
+/// The most that all patterns together keep of what their searches have learnt.
+const MAX_LEARNT_BYTES: usize = 10 << 20;
 
 /// Everything that gputriage knows. Load it once and use it for many logs.
 #[derive(Default)]
@@ -94,6 +98,18 @@ impl Rules {
             .as_deref()
             .into_iter()
             .chain(symptom)
+    }
+
+    /// Keeps memory from following the variety of a log. Only speed depends on it.
+    pub(crate) fn trim_caches(&self) {
+        let searchers = || {
+            let signs = self.signs.iter();
+            signs.filter_map(|owned| owned.sign.pattern.as_ref()?.searcher_if_compiled())
+        };
+        let total: usize = searchers().map(|one| one.learnt_bytes()).sum();
+        if total > MAX_LEARNT_BYTES {
+            searchers().for_each(|mut one| one.forget());
+        }
     }
 
     /// What to call a fact in a sentence.

@@ -3,9 +3,10 @@
 use std::collections::BTreeSet;
 
 use super::condition::{Condition, Test};
+use super::expression::{Expression, plain_syntax};
 use super::format::{Ask, Cause, FactFile, Fix, LinePattern, Markers, Sign, Symptom};
 use super::template::Template;
-use super::{Owner, RuleError, RuleErrors, Rules, Source, pattern};
+use super::{Owner, RuleError, RuleErrors, Rules, Source};
 use crate::report::format::MachineRules;
 use crate::scan::fold;
 use crate::{advice, scope};
@@ -124,8 +125,8 @@ impl Validator<'_> {
 
     fn markers(&mut self, markers: &Markers) {
         for LinePattern { pattern, .. } in markers.line_patterns() {
-            if let Err(error) = pattern::builder(pattern).build() {
-                self.fault(pattern, regex_fault(&error.to_string()));
+            if let Err(error) = Expression::new(pattern.clone(), plain_syntax()) {
+                self.fault(pattern, regex_fault(&error));
             }
         }
     }

@@ -1,51 +1,12 @@
-//! Finds every sign's keywords in one pass, blind to what pastes and terminals change:
-//! case, white space, line breaks, quotes, and the `_` and `*` that Markdown eats.
+//! Every sign's keywords, folded and sorted, so that those with a common start lie together.
 
-use std::collections::HashMap;
 use std::ops::Range;
 
-use aho_corasick::Anchored;
-use aho_corasick::automaton::{Automaton, StateID};
-use aho_corasick::nfa::noncontiguous::NFA;
+use super::fold::{FOLDED, counts, fold_onto};
+use crate::order::OrderBy;
 
-use crate::rules::OwnedSign;
-
-/// Only this much of a keyword is in the automaton, which keeps it small and quick to build.
-const INDEXED_BYTES: usize = 12;
-/// Each step waits for a table look-up, so several stretches of text are walked side by side.
-const LANES: usize = 6;
-/// One column for each byte.
-const ROW: usize = 256;
-const MATCH: u32 = 1 << 31;
-/// It has `MATCH` set, so that the hot loop leaves for both on one test.
-const UNKNOWN: u32 = u32::MAX;
-
-/// What each byte counts as; 0 for those that are passed over.
-static FOLDED: [u8; 256] = {
-    let mut table = [0; 256];
-    let mut byte = b'!';
-    while byte < u8::MAX {
-        if !matches!(byte, b'_' | b'*' | b'\'' | b'"' | b'`' | b'\\') {
-            table[byte as usize] = byte.to_ascii_lowercase();
-        }
-        byte += 1;
-    }
-    table
-};
-
-pub(super) fn counts(byte: u8) -> bool {
-    FOLDED[byte as usize] != 0
-}
-
-pub(crate) fn fold(text: impl AsRef<[u8]>) -> Vec<u8> {
-    let (mut folded, mut length) = (text.as_ref().to_vec(), 0);
-    for &byte in text.as_ref() {
-        folded[length] = FOLDED[byte as usize];
-        length += usize::from(folded[length] != 0);
-    }
-    folded.truncate(length);
-    folded
-}
+/// Only this much of a keyword is in the automaton, which bounds its size.
+const INDEXED_BYTES: usize = 10;
 
 /// One of a sign's keywords in the text.
 #[derive(Clone)]
@@ -56,210 +17,111 @@ pub(super) struct Hit {
 
 #[derive(Default)]
 pub(crate) struct Keywords {
-    starts: Vec<Start>,
-    nfa: Option<NFA>,
+    sorted: Vec<Keyword>,
+    /// All the keywords' bytes.
+    text: Vec<u8>,
 }
 
-/// The indexed start of some keywords, and for each its sign and the rest of it.
-struct Start {
-    bytes: Vec<u8>,
-    endings: Vec<(usize, Vec<u8>)>,
+struct Keyword {
+    /// The indexed bytes, from the highest down; then zeros.
+    start: u128,
+    /// The others, in `text`.
+    rest: Range<usize>,
+    sign: usize,
+}
+
+/// The keywords that start with the same `length` bytes.
+#[derive(Clone)]
+pub(super) struct Stem {
+    keywords: Range<usize>,
+    length: usize,
+    /// How many of them, at the front, have no further indexed byte.
+    ending: usize,
+}
+
+impl Stem {
+    pub fn ends_a_keyword(&self) -> bool {
+        self.ending > 0
+    }
 }
 
 impl Keywords {
-    pub fn new(signs: &[OwnedSign]) -> Self {
-        let (mut starts, mut places) = (Vec::<Start>::new(), HashMap::new());
-        for (sign, owned) in signs.iter().enumerate() {
-            let keywords = owned.sign.keywords().iter().map(fold);
-            for mut bytes in keywords.filter(|bytes| !bytes.is_empty()) {
-                let ending = bytes.split_off(bytes.len().min(INDEXED_BYTES));
-                let place = *places.entry(bytes.clone()).or_insert(starts.len());
-                if place == starts.len() {
-                    let endings = Vec::new();
-                    starts.push(Start { bytes, endings });
-                }
-                starts[place].endings.push((sign, ending));
+    /// Takes the keywords of each sign in turn.
+    pub fn new<'a>(signs: impl Iterator<Item = &'a [String]>) -> Self {
+        let Self {
+            mut sorted,
+            mut text,
+        } = Self::default();
+        for (sign, keywords) in signs.enumerate() {
+            for keyword in keywords {
+                let from = text.len();
+                fold_onto(keyword.as_bytes(), &mut text);
+                let rest = text.len().min(from + INDEXED_BYTES)..text.len();
+                let mut start = [0; 16];
+                start[..rest.start - from].copy_from_slice(&text[from..rest.start]);
+                let start = u128::from_be_bytes(start);
+                sorted.push(Keyword { start, rest, sign });
             }
         }
-        let patterns = starts.iter().map(|start| &start.bytes);
-        let nfa = NFA::builder().prefilter(false).build(patterns).ok();
-        Self { starts, nfa }
+        sorted.order_by(|keyword| keyword.start);
+        Self { sorted, text }
     }
-}
 
-/// Walks the automaton through a table of raw bytes that it fills as it goes. A log reaches few
-/// of the states, so this needs no building, and folding and skipping cost nothing.
-pub(super) struct Finder<'k> {
-    keywords: &'k Keywords,
-    /// For a row and a byte, the next row's offset, with `MATCH` if its state is one; or `UNKNOWN`.
-    table: Vec<u32>,
-    /// The automaton's state for each row.
-    states: Vec<StateID>,
-    /// The offset of each state's row; 0 if it has none.
-    rows: Vec<u32>,
-}
-
-impl<'k> Finder<'k> {
-    pub fn new(keywords: &'k Keywords) -> Self {
-        Self {
-            keywords,
-            table: vec![UNKNOWN; ROW],
-            states: vec![StateID::ZERO],
-            rows: Vec::new(),
+    pub(super) fn empty_stem(&self) -> Stem {
+        Stem {
+            keywords: 0..self.sorted.len(),
+            length: 0,
+            ending: 0,
         }
     }
 
-    /// In the text's order.
-    pub fn find(&mut self, text: &[u8]) -> Vec<Hit> {
-        let Some(nfa) = &self.keywords.nfa else {
-            return Vec::new();
+    /// The stem with a folded byte more, if some keyword goes on so.
+    pub(super) fn grow(&self, stem: &Stem, byte: u8) -> Option<Stem> {
+        let below = |keywords: &[Keyword], at: usize, limit: u8| {
+            keywords.partition_point(|keyword| keyword.start.to_be_bytes()[at] < limit)
         };
-        let Ok(start) = nfa.start_state(Anchored::No) else {
-            return Vec::new();
-        };
-        let length = text.len() / LANES;
-        let lanes: [&[u8]; LANES] = std::array::from_fn(|lane| &text[lane * length..][..length]);
-        let mut reached: [Vec<(usize, StateID)>; LANES] = Default::default();
-        let mut rows = [self.row_of(start); LANES];
-        let mut offset = 0;
-        loop {
-            offset = follow_known_steps(&self.table, lanes, &mut rows, offset);
-            if offset == length {
-                break;
-            }
-            for (lane, (row, reached)) in rows.iter_mut().zip(&mut reached).enumerate() {
-                *row = self.step(nfa, *row, text, lane * length + offset, reached);
-            }
-            offset += 1;
-        }
-        let mut hits = Vec::new();
-        for (lane, (mut row, mut reached)) in rows.into_iter().zip(reached).enumerate() {
-            // Each lane runs on far enough to finish a keyword that starts in it.
-            let rest = ((lane + 1) * length..text.len()).filter(|&at| counts(text[at]));
-            for at in rest.take(INDEXED_BYTES + LANES) {
-                row = self.step(nfa, row, text, at, &mut reached);
-            }
-            let owned_end = if lane + 1 == LANES {
-                text.len()
-            } else {
-                (lane + 1) * length
+        let keywords = &self.sorted[stem.keywords.clone()];
+        let [first, end] = [byte, byte + 1].map(|limit| below(keywords, stem.length, limit));
+        (first < end).then(|| Stem {
+            keywords: stem.keywords.start + first..stem.keywords.start + end,
+            length: stem.length + 1,
+            ending: below(&keywords[first..end], stem.length + 1, 1),
+        })
+    }
+
+    /// Where a stem ends at `end`, adds a hit for each keyword whose rest follows. Keeps `hits` in order.
+    pub(super) fn complete(&self, stem: &Stem, text: &[u8], end: usize, hits: &mut Vec<Hit>) {
+        let (mut start, mut unseen) = (end, stem.length);
+        for keyword in &self.sorted[stem.keywords.start..][..stem.ending] {
+            let Some(end) = end_of(&self.text[keyword.rest.clone()], text, end) else {
+                continue;
             };
-            for (end, state) in reached {
-                for index in 0..nfa.match_len(state) {
-                    let start = &self.keywords.starts[nfa.match_pattern(state, index)];
-                    start.complete(text, end, owned_end, &mut hits);
-                }
+            while unseen > 0 {
+                start -= 1;
+                unseen -= usize::from(counts(text[start]));
             }
-        }
-        hits.sort_by_key(|hit| hit.span.start);
-        hits
-    }
-
-    #[inline(always)]
-    fn step(
-        &mut self,
-        nfa: &NFA,
-        row: u32,
-        text: &[u8],
-        at: usize,
-        reached: &mut Vec<(usize, StateID)>,
-    ) -> u32 {
-        let cell = row as usize + text[at] as usize;
-        if self.table[cell] == UNKNOWN {
-            self.table[cell] = self.learn(nfa, row, text[at]);
-        }
-        let next = self.table[cell] & !MATCH;
-        if next != self.table[cell] {
-            reached.push((at + 1, self.states[next as usize / ROW]));
-        }
-        next
-    }
-
-    #[cold]
-    fn learn(&mut self, nfa: &NFA, row: u32, byte: u8) -> u32 {
-        if !counts(byte) {
-            return row;
-        }
-        let state = nfa.next_state(
-            Anchored::No,
-            self.states[row as usize / ROW],
-            FOLDED[byte as usize],
-        );
-        self.row_of(state) | if nfa.is_match(state) { MATCH } else { 0 }
-    }
-
-    fn row_of(&mut self, state: StateID) -> u32 {
-        if self.rows.len() <= state.as_usize() {
-            self.rows.resize(state.as_usize() + 1, 0);
-        }
-        if self.rows[state.as_usize()] == 0 {
-            self.rows[state.as_usize()] = self.table.len() as u32;
-            self.table.resize(self.table.len() + ROW, UNKNOWN);
-            self.states.push(state);
-        }
-        self.rows[state.as_usize()]
-    }
-}
-
-/// The hot loop. Returns the first offset at which some lane's step is unknown or a match.
-#[inline(never)]
-fn follow_known_steps(
-    table: &[u32],
-    lanes: [&[u8]; LANES],
-    rows: &mut [u32; LANES],
-    from: usize,
-) -> usize {
-    let length = lanes[0].len();
-    let [a, b, c, d, e, f] = lanes;
-    let [b, c, d, e, f] = [
-        &b[..length],
-        &c[..length],
-        &d[..length],
-        &e[..length],
-        &f[..length],
-    ];
-    let (mut current, mut offset) = (*rows, from);
-    while offset < length {
-        let next =
-            |lane: usize, bytes: &[u8]| table[current[lane] as usize + bytes[offset] as usize];
-        let next = [
-            next(0, a),
-            next(1, b),
-            next(2, c),
-            next(3, d),
-            next(4, e),
-            next(5, f),
-        ];
-        if (next[0] | next[1] | next[2] | next[3] | next[4] | next[5]) & MATCH != 0 {
-            break;
-        }
-        (current, offset) = (next, offset + 1);
-    }
-    *rows = current;
-    offset
-}
-
-impl Start {
-    /// Adds a hit for each keyword whose rest follows at `end`.
-    fn complete(&self, text: &[u8], end: usize, owned_end: usize, hits: &mut Vec<Hit>) {
-        let counts = |at: &usize| counts(text[*at]);
-        let mut first = None;
-        for (sign, ending) in &self.endings {
-            let mut after = (end..text.len()).filter(counts);
-            let last = ending.iter().try_fold(end - 1, |_, &wanted| {
-                after
-                    .next()
-                    .filter(|&at| FOLDED[text[at] as usize] == wanted)
-            });
-            let find_first = || (0..end).rev().filter(counts).nth(self.bytes.len() - 1);
-            if let Some(last) = last
-                && let Some(first) = first
-                    .get_or_insert_with(find_first)
-                    .filter(|&at| at < owned_end)
-            {
-                let (sign, span) = (*sign, first..last + 1);
-                hits.push(Hit { sign, span });
+            let (sign, span) = (keyword.sign, start..end);
+            let mut place = hits.len();
+            hits.push(Hit { sign, span });
+            while place > 0 && hits[place - 1].span.start > start {
+                hits.swap(place - 1, place);
+                place -= 1;
             }
         }
     }
+}
+
+/// Where `wanted` ends, if the text goes on with it from `at`.
+#[inline(always)]
+fn end_of(wanted: &[u8], text: &[u8], mut at: usize) -> Option<usize> {
+    let mut found = 0;
+    while found < wanted.len() {
+        match FOLDED[*text.get(at)? as usize] {
+            0 => {}
+            byte if byte == wanted[found] => found += 1,
+            _ => return None,
+        }
+        at += 1;
+    }
+    Some(at)
 }

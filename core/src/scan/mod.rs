@@ -1,22 +1,27 @@
 //! Text in, a bounded list of matches out.
 
+mod automaton;
+mod finder;
+mod fold;
 mod kept;
 mod keywords;
 mod pass;
 mod passage;
-mod refusals;
+mod sieve;
 mod window;
 
-pub(crate) use keywords::{Keywords, fold};
+pub(crate) use fold::fold;
+pub(crate) use keywords::Keywords;
 pub(crate) use passage::Passage;
 
 use crate::diagnosis::Quote;
 use crate::rules::{Owner, Rules, Tone};
 use crate::text::{Block, Cleaner};
+use finder::Finder;
 use kept::Kept;
-use keywords::{Finder, Hit};
+use keywords::Hit;
 use pass::Pass;
-use refusals::Refusals;
+use sieve::Sieve;
 use window::Window;
 
 /// The text kept on both sides of what is being scanned, so that no window is cut short.
@@ -71,7 +76,7 @@ pub(crate) fn scan_text(rules: &Rules, name: &str, text: &str) -> Log {
 }
 
 pub(crate) struct Scanner<'r> {
-    cleaner: Cleaner,
+    cleaner: Cleaner<'r>,
     matcher: Matcher<'r>,
 }
 
@@ -81,7 +86,7 @@ impl<'r> Scanner<'r> {
             rules,
             name: crate::text::printable(name),
             finder: Finder::new(&rules.keywords),
-            refusals: Refusals::default(),
+            sieve: Sieve::new(rules),
             block: Block::default(),
             dropped: 0,
             scanned: 0,
@@ -93,13 +98,13 @@ impl<'r> Scanner<'r> {
                 .collect(),
             counted: vec![false; rules.signs.len()],
         };
-        let cleaner = Cleaner::new();
+        let cleaner = Cleaner::new(&rules.layout);
         Self { cleaner, matcher }
     }
 
     pub fn feed(&mut self, text: &str) {
         let matcher = &mut self.matcher;
-        self.cleaner.feed(text, &matcher.rules.layout, |block| {
+        self.cleaner.feed(text, |block| {
             matcher.block.append(&block);
             matcher.scan_to(matcher.block.text.len().saturating_sub(MARGIN));
             matcher.drop_scanned();
@@ -108,9 +113,7 @@ impl<'r> Scanner<'r> {
 
     pub fn finish(self) -> Log {
         let mut matcher = self.matcher;
-        matcher
-            .block
-            .append(&self.cleaner.finish(&matcher.rules.layout));
+        matcher.block.append(&self.cleaner.finish());
         matcher.scan_to(matcher.block.text.len());
         matcher.into_log()
     }
@@ -128,18 +131,15 @@ struct Matcher<'r> {
     clock: Clock,
     /// By sign.
     kept: Vec<Kept>,
-    refusals: Refusals,
+    sieve: Sieve,
     counted: Vec<bool>,
 }
 
 impl Matcher<'_> {
     fn scan_to(&mut self, end: usize) {
         let hits = self.finder.find(&self.block.text);
-        let window = Window {
-            rules: self.rules,
-            block: &self.block,
-        };
-        let pass = Pass::new(window, &hits, &self.refusals);
+        self.sieve.sift(self.rules, &self.block.text);
+        let pass = Pass::new(Window::new(self.rules, &self.block), &hits, &self.sieve);
         let is_last = end == self.block.text.len();
         let is_deep = self.dropped > THOROUGH_BYTES && !is_last;
         let index_of = |at| hits.partition_point(|hit| hit.span.start < at);
@@ -184,6 +184,7 @@ impl Matcher<'_> {
         }
         pass.advance(&mut self.clock, markers, &mut self.counted);
         self.scanned = end;
+        self.rules.trim_caches();
     }
 
     fn drop_scanned(&mut self) {

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::keywords::Hit;
-use super::refusals::{Refusals, Shapes};
+use super::sieve::Sieve;
 use super::window::Window;
 use super::{Clock, ENOUGH_STEPS, MANY_LINES, Match};
 use crate::rules::format::Stage;
@@ -12,19 +12,17 @@ use crate::rules::{Owner, Tone};
 pub(super) struct Pass<'a> {
     window: Window<'a>,
     hits: &'a [Hit],
-    refusals: &'a Refusals,
-    shapes: Shapes,
+    sieve: &'a Sieve,
     /// Where noise and boilerplate lie, in order and apart.
     quiet: Vec<Range<usize>>,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(window: Window<'a>, hits: &'a [Hit], refusals: &'a Refusals) -> Self {
+    pub fn new(window: Window<'a>, hits: &'a [Hit], sieve: &'a Sieve) -> Self {
         let mut pass = Self {
-            shapes: refusals.shapes(&window, hits),
             window,
             hits,
-            refusals,
+            sieve,
             quiet: Vec::new(),
         };
         let quiet_span = |hit| match pass.owner(hit) {
@@ -47,10 +45,16 @@ impl<'a> Pass<'a> {
         self.window.rules.signs[hit.sign].owner
     }
 
+    /// What the sign covers here, if its pattern and its `near` phrases agree with the keyword.
     pub fn confirm(&self, hit: &Hit) -> Option<Range<usize>> {
-        let index = self.hits.element_offset(hit).unwrap_or(usize::MAX);
-        self.refusals
-            .attempt(&self.shapes, index, || self.window.confirm(hit))
+        let span = match &self.window.sign(hit).pattern {
+            None => hit.span.clone(),
+            Some(pattern) => {
+                let ends = hit.span.start..self.window.reach(hit).end;
+                (self.sieve).attempt(hit.sign, ends, || self.window.match_across(pattern, hit))?
+            }
+        };
+        self.window.has_the_right_company(hit).then_some(span)
     }
 
     fn is_quiet(&self, hit: &Hit) -> bool {

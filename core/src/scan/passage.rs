@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use super::keywords::{Hit, counts, fold};
+use super::fold::{end_of_counted, fold};
+use super::keywords::Hit;
 use super::window::{NEAR_AFTER, NEAR_BEFORE, Window};
 use crate::rules::Owner;
 
@@ -114,20 +115,15 @@ impl Window<'_> {
     fn place(&self, phrases: &[String], keyword: &Range<usize>) -> Option<Range<usize>> {
         phrases.first()?;
         let reach = self.around(keyword, NEAR_BEFORE, NEAR_AFTER);
-        let nearby = fold(&self.block.text[reach.clone()]);
+        let nearby = self.folder.part(reach.clone());
         let (start, length) = phrases.iter().map(fold).find_map(|phrase| {
             Some((
                 memchr::memmem::find_iter(&nearby, &phrase).last()?,
                 phrase.len(),
             ))
         })?;
-        let mut places = reach.filter(|&at| counts(self.block.text[at]));
-        let first = places.nth(start)?;
-        let last = places
-            .take(length.saturating_sub(1))
-            .last()
-            .unwrap_or(first);
-        Some(first..last + 1)
+        let first = end_of_counted(&self.block.text, reach.start, start + 1) - 1;
+        Some(first..end_of_counted(&self.block.text, first, length.max(1)))
     }
 
     fn split(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {

@@ -2,9 +2,11 @@
 
 use std::ops::Range;
 
-use super::keywords::{Hit, fold};
+use super::fold::{Folder, fold};
+use super::keywords::Hit;
 use crate::diagnosis::Quote;
 use crate::rules::format::Sign;
+use crate::rules::pattern::Pattern;
 use crate::rules::{Rules, Tone};
 use crate::text::{Block, printable};
 
@@ -26,9 +28,19 @@ const CONTEXT_BYTES: usize = 240;
 pub(super) struct Window<'a> {
     pub rules: &'a Rules,
     pub block: &'a Block,
+    pub folder: Folder<'a>,
 }
 
-impl Window<'_> {
+impl<'a> Window<'a> {
+    pub fn new(rules: &'a Rules, block: &'a Block) -> Self {
+        let folder = Folder::new(&block.text);
+        Self {
+            rules,
+            block,
+            folder,
+        }
+    }
+
     pub fn sign(&self, hit: &Hit) -> &Sign {
         &self.rules.signs[hit.sign].sign
     }
@@ -37,40 +49,35 @@ impl Window<'_> {
         span.start.saturating_sub(before)..self.block.text.len().min(span.end + after)
     }
 
-    /// What the sign covers here, if its pattern and its `near` phrases agree with the keyword.
-    pub fn confirm(&self, hit: &Hit) -> Option<Range<usize>> {
-        let sign = self.sign(hit);
-        let span = match &sign.pattern {
-            None => hit.span.clone(),
-            Some(pattern) => {
-                let reach = self.around(&hit.span, PATTERN_BEFORE, PATTERN_AFTER);
-                let (text, mut from) = (&self.block.text[..reach.end], reach.start);
-                loop {
-                    let found = pattern.find(text, from)?;
-                    if found.start >= hit.span.end {
-                        return None;
-                    }
-                    if found.end > hit.span.start {
-                        break found;
-                    }
-                    from = found.end.max(found.start + 1);
-                }
-            }
-        };
-        if sign.near.is_empty() && sign.not_near.is_empty() {
-            return Some(span);
+    /// Where the sign's pattern may match.
+    pub fn reach(&self, hit: &Hit) -> Range<usize> {
+        self.around(&hit.span, PATTERN_BEFORE, PATTERN_AFTER)
+    }
+
+    pub fn match_across(&self, pattern: &Pattern, hit: &Hit) -> Option<Range<usize>> {
+        let reach = self.reach(hit);
+        if !pattern.is_worth_trying(|| self.folder.part(reach.clone())) {
+            return None;
         }
-        let nearby = fold(&self.block.text[self.around(&hit.span, NEAR_BEFORE, NEAR_AFTER)]);
+        (pattern.searcher()?).match_across(&self.block.text, reach, hit.span.clone())
+    }
+
+    /// Whether the sign's `near` and `not_near` phrases agree.
+    pub fn has_the_right_company(&self, hit: &Hit) -> bool {
+        let sign = self.sign(hit);
+        if sign.near.is_empty() && sign.not_near.is_empty() {
+            return true;
+        }
+        let nearby = (self.folder).part(self.around(&hit.span, NEAR_BEFORE, NEAR_AFTER));
         let is_near = |phrase: &String| memchr::memmem::find(&nearby, &fold(phrase)).is_some();
         let agrees = sign.near.is_empty() || sign.near.iter().any(is_near);
-        (agrees && !sign.not_near.iter().any(is_near)).then_some(span)
+        agrees && !sign.not_near.iter().any(is_near)
     }
 
     fn groups(&self, hit: &Hit, span: &Range<usize>) -> Vec<(&str, Range<usize>)> {
-        let reach = self.around(&hit.span, PATTERN_BEFORE, PATTERN_AFTER);
         let pattern = self.sign(hit).pattern.as_ref();
         pattern.map_or(Vec::new(), |pattern| {
-            pattern.groups(&self.block.text[..reach.end], span.start)
+            pattern.groups(&self.block.text, span.clone())
         })
     }
 
@@ -115,9 +122,7 @@ impl Window<'_> {
             return tone;
         }
         let lost_break = layout.lost_breaks(&self.block.text[line.clone()]);
-        let lost_break = lost_break
-            .take_while(|&at| line.start + at < hit.span.start)
-            .last();
+        let lost_break = (lost_break.into_iter()).rfind(|&at| line.start + at < hit.span.start);
         lost_break.map_or(tone, |at| layout.tone(&head[at + 1..]))
     }
 

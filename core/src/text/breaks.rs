@@ -3,7 +3,7 @@
 use memchr::memmem::Finder;
 
 use super::Block;
-use crate::rules::{Layout, Tone};
+use crate::rules::{Layout, Prefixes, Tone};
 
 const NARROWEST_TERMINAL: usize = 60;
 const WIDEST_TERMINAL: usize = 320;
@@ -34,12 +34,16 @@ pub(super) fn rejoin_wrapped(block: Block, layout: &Layout) -> Block {
 
 /// The width at which more lines end than pass it, if they are not one message repeated.
 fn terminal_width(block: &Block) -> Option<usize> {
-    let lines = || block.lines().map(|range| &block.text[range]);
     let mut ending_at = [0usize; WIDEST_TERMINAL + 2];
-    for line in lines() {
-        if line.len() >= NARROWEST_TERMINAL && !is_table_row(line) {
-            ending_at[width(line).min(WIDEST_TERMINAL + 1)] += 1;
-        }
+    let mut long_lines = Vec::new();
+    for range in block
+        .lines()
+        .filter(|line| line.len() >= NARROWEST_TERMINAL)
+    {
+        let line = &block.text[range];
+        let width = width(line).min(WIDEST_TERMINAL + 1);
+        ending_at[width] += usize::from(!is_table_row(line));
+        long_lines.push((width, line));
     }
     let mut wider = ending_at[WIDEST_TERMINAL + 1];
     for edge in (NARROWEST_TERMINAL..=WIDEST_TERMINAL).rev() {
@@ -48,8 +52,8 @@ fn terminal_width(block: &Block) -> Option<usize> {
             return Some(edge);
         }
         if count >= 2 && count >= wider {
-            let full = lines().filter(|line| line.len() >= edge && width(line) == edge);
-            let all: Vec<Vec<u8>> = full.take(16).map(letters).collect();
+            let full = long_lines.iter().filter(|(width, _)| *width == edge);
+            let all: Vec<Vec<u8>> = full.take(16).map(|(_, line)| letters(line)).collect();
             let wordings = (0..all.len())
                 .filter(|&at| !all[..at].contains(&all[at]))
                 .count();
@@ -111,7 +115,7 @@ pub(super) fn split_escaped(block: Block, layout: &Layout) -> Block {
 }
 
 /// Where a paste has lost its line breaks, puts one before whatever usually starts a line.
-pub(super) fn split_run_together(block: Block, layout: &Layout) -> Block {
+pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
     if memchr::memchr_iter(b'\n', &block.text).count() > MANY_LINES {
         return block;
     }
@@ -130,10 +134,10 @@ pub(super) fn split_run_together(block: Block, layout: &Layout) -> Block {
         }
         let mut start = 0;
         for space in layout.lost_breaks(line) {
-            out.extend_from_slice(layout.without_prefixes(&line[start..space]));
+            out.extend_from_slice(prefixes.cut(&line[start..space]));
             out.push(b'\n');
             start = space + 1;
         }
-        out.extend_from_slice(layout.without_prefixes(&line[start..]));
+        out.extend_from_slice(prefixes.cut(&line[start..]));
     })
 }

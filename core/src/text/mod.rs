@@ -8,25 +8,27 @@ mod escapes;
 pub(crate) use block::Block;
 pub use escapes::{displayable, printable};
 
-use crate::rules::Layout;
+use crate::rules::{Layout, Prefixes};
 
 /// Text is cleaned and scanned in blocks of this size, cut at the same places however it is fed.
 const BLOCK_BYTES: usize = 1 << 18;
 
-pub(crate) struct Cleaner {
+pub(crate) struct Cleaner<'r> {
+    layout: &'r Layout,
     pending: Vec<u8>,
     next_line: u64,
 }
 
-impl Cleaner {
-    pub fn new() -> Self {
+impl<'r> Cleaner<'r> {
+    pub fn new(layout: &'r Layout) -> Self {
         Self {
+            layout,
             pending: Vec::new(),
             next_line: 1,
         }
     }
 
-    pub fn feed(&mut self, text: &str, layout: &Layout, mut each: impl FnMut(Block)) {
+    pub fn feed(&mut self, text: &str, mut each: impl FnMut(Block)) {
         let mut text = text.as_bytes();
         while self.pending.len() + text.len() >= BLOCK_BYTES {
             let (head, rest) = text.split_at(BLOCK_BYTES - self.pending.len());
@@ -35,26 +37,27 @@ impl Cleaner {
             let next = self.pending.split_off(block_end(&self.pending));
             let raw = std::mem::replace(&mut self.pending, next);
             self.pending.reserve(BLOCK_BYTES - self.pending.len());
-            each(self.clean(raw, layout));
+            each(self.clean(raw));
         }
         self.pending.extend_from_slice(text);
     }
 
-    pub fn finish(mut self, layout: &Layout) -> Block {
+    pub fn finish(mut self) -> Block {
         let mut raw = std::mem::take(&mut self.pending);
         raw.push(b'\n');
-        self.clean(raw, layout)
+        self.clean(raw)
     }
 
-    fn clean(&mut self, raw: Vec<u8>, layout: &Layout) -> Block {
+    fn clean(&mut self, raw: Vec<u8>) -> Block {
+        let (layout, prefixes) = (self.layout, &mut self.layout.prefixes());
         let raw = Block::numbered(raw, &mut self.next_line);
         // A wrap may fall inside a prefix or a colour code, or a prefix inside a wrapped line.
         let raw = breaks::rejoin_wrapped(raw, layout);
-        let mut bare = undress(&raw, layout);
+        let mut bare = undress(&raw, layout, prefixes);
         if bare.text.len() != raw.text.len() {
             bare = breaks::rejoin_wrapped(bare, layout);
         }
-        breaks::split_run_together(breaks::split_escaped(bare, layout), layout)
+        breaks::split_run_together(breaks::split_escaped(bare, layout), layout, prefixes)
     }
 }
 
@@ -71,11 +74,15 @@ fn block_end(text: &[u8]) -> usize {
 }
 
 /// Removes what terminals and log collectors put in and around each line.
-fn undress(block: &Block, layout: &Layout) -> Block {
+fn undress(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
     let lost_escapes = escapes::has_lost_escapes(&block.text);
     let is_plain = !lost_escapes && escapes::is_plain(&block.text);
+    let has_returns = memchr::memchr(b'\r', &block.text).is_some();
     let mut stripped = Vec::new();
     block.rewrite(|line, out| {
+        if is_plain && !has_returns && line.first() != Some(&b'{') {
+            return out.extend_from_slice(prefixes.cut(line));
+        }
         let message = json_message(line, layout);
         let line = without_line_end(message.as_ref().map_or(line, |text| text.as_bytes()));
         let is_plain = message.is_none() && is_plain || !lost_escapes && escapes::is_plain(line);
@@ -90,7 +97,7 @@ fn undress(block: &Block, layout: &Layout) -> Block {
             if start > 0 {
                 out.push(b'\n');
             }
-            out.extend_from_slice(layout.without_prefixes(part));
+            out.extend_from_slice(prefixes.cut(part));
             start = end + 1;
         }
     })

@@ -1,15 +1,21 @@
 //! A sign's regular expression, compiled on first use.
 
+mod chorus;
+mod needs;
+
+use std::borrow::Cow;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use regex::bytes::RegexBuilder;
-use regex_automata::meta::{self, Regex};
+use regex_automata::nfa::thompson::pikevm::PikeVM;
 use regex_automata::util::syntax;
 use regex_automata::{Anchored, Input, PatternID};
 use serde::Deserialize;
 
-const MAX_COMPILED_BYTES: usize = 2 << 20;
+use super::expression::{Expression, Searcher, plain_syntax};
+pub(crate) use chorus::Chorus;
+use needs::Needs;
+
 /// Spelled out, since `\s` would need Unicode tables inside `(?u:...)`.
 const SPACE: &str = r"[ \t\n]+";
 
@@ -19,82 +25,71 @@ const SPACE: &str = r"[ \t\n]+";
 #[serde(from = "String")]
 pub(crate) struct Pattern {
     pub source: String,
-    compiled: OnceLock<Result<Regex, String>>,
+    needs: OnceLock<Needs>,
+    compiled: OnceLock<Result<Box<Expression>, String>>,
 }
 
 impl From<String> for Pattern {
     fn from(source: String) -> Self {
-        let compiled = OnceLock::new();
-        Self { source, compiled }
+        Self {
+            source,
+            needs: OnceLock::new(),
+            compiled: OnceLock::new(),
+        }
     }
 }
 
 impl Pattern {
-    fn regex(&self) -> &Result<Regex, String> {
-        self.compiled.get_or_init(|| {
-            let syntax = syntax::Config::new()
-                .unicode(false)
-                .utf8(false)
-                .case_insensitive(true)
-                .dot_matches_new_line(true)
-                .multi_line(true);
-            // The keyword is the prefilter; seeking another costs more than the compilation.
-            let engine = meta::Config::new()
-                .auto_prefilter(false)
-                .utf8_empty(false)
-                .nfa_size_limit(Some(MAX_COMPILED_BYTES));
-            let built = Regex::builder()
-                .syntax(syntax)
-                .configure(engine)
-                .build(&loosen(&self.source));
-            built.map_err(|error| {
-                error
-                    .syntax_error()
-                    .map_or("it is too large".into(), ToString::to_string)
-            })
-        })
+    fn expression(&self) -> &Result<Box<Expression>, String> {
+        let compile = || Expression::new(loosen(&self.source), sign_syntax()).map(Box::new);
+        self.compiled.get_or_init(compile)
     }
 
     /// Why it does not compile. A faulty pattern matches nothing.
     pub fn fault(&self) -> Option<&str> {
-        self.regex().as_ref().err().map(String::as_str)
+        self.expression().as_ref().err().map(String::as_str)
     }
 
     pub fn group_names(&self) -> impl Iterator<Item = &str> {
-        let regex = self.regex().iter();
-        regex.flat_map(|regex| regex.group_info().pattern_names(PatternID::ZERO).flatten())
+        let groups = self.expression().iter().map(|one| one.nfa().group_info());
+        groups.flat_map(|groups| groups.pattern_names(PatternID::ZERO).flatten())
     }
 
-    pub fn find(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
-        Some(
-            self.regex()
-                .as_ref()
-                .ok()?
-                .find(Input::new(text).range(from..))?
-                .range(),
-        )
+    /// False if a search of this folded text is sure to fail, and would have to compile the pattern first.
+    pub fn is_worth_trying<'a>(&self, folded: impl FnOnce() -> Cow<'a, [u8]>) -> bool {
+        self.compiled.get().is_some()
+            || (self.needs.get_or_init(|| Needs::of(&self.source))).are_met_by(&folded())
     }
 
-    /// The named groups of the match that starts at `start`.
-    pub fn groups(&self, text: &[u8], start: usize) -> Vec<(&str, Range<usize>)> {
-        let (Ok(regex), Some(_)) = (self.regex(), self.group_names().next()) else {
+    pub fn searcher(&self) -> Option<Searcher<'_>> {
+        Some(self.expression().as_ref().ok()?.searcher())
+    }
+
+    pub fn searcher_if_compiled(&self) -> Option<Searcher<'_>> {
+        self.compiled.get().and_then(|_| self.searcher())
+    }
+
+    /// The named groups of a match.
+    pub fn groups(&self, text: &[u8], found: Range<usize>) -> Vec<(&str, Range<usize>)> {
+        let (Ok(expression), Some(_)) = (self.expression(), self.group_names().next()) else {
             return Vec::new();
         };
-        let mut groups = regex.create_captures();
-        regex.captures(
-            Input::new(text).range(start..).anchored(Anchored::Yes),
-            &mut groups,
-        );
+        let Ok(engine) = PikeVM::new_from_nfa(expression.nfa().clone()) else {
+            return Vec::new();
+        };
+        let (mut cache, mut groups) = (engine.create_cache(), engine.create_captures());
+        let input = Input::new(text).range(found).anchored(Anchored::Yes);
+        engine.search(&mut cache, &input, &mut groups);
         let group = |name| Some((name, groups.get_group_by_name(name)?.range()));
         self.group_names().filter_map(group).collect()
     }
 }
 
-/// Unicode tables would add 100 kB to the page, so they are off everywhere.
-pub(crate) fn builder(pattern: &str) -> RegexBuilder {
-    let mut builder = RegexBuilder::new(pattern);
-    builder.unicode(false).size_limit(MAX_COMPILED_BYTES);
-    builder
+fn sign_syntax() -> syntax::Config {
+    plain_syntax()
+        .case_insensitive(true)
+        .dot_matches_new_line(true)
+        .multi_line(true)
 }
 
 /// Lets a space match any white space, a line break included, and lets Markdown have eaten a `_`.
