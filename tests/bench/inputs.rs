@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 pub struct Shape {
     pub name: &'static str,
-    /// How many times ripgrep's time it may take.
+    /// How many times the reference's time it may take.
     pub target: f64,
     pub cause: &'static str,
     error: &'static str,
@@ -34,16 +34,38 @@ pub const RANKS: Shape = Shape {
     ..TRAINING
 };
 
+const BUILD: Shape = Shape {
+    name: "build, long commands",
+    target: 2.0,
+    cause: "toolkit-too-old-for-gpu",
+    error: UNKNOWN_ARCHITECTURE,
+    before: compile_command,
+    after: compile_command,
+};
+
+/// A small log's time goes by how many patterns it needs, so two of these hold a whole failure.
+pub const SMALL_SHAPES: [Shape; 3] = [
+    Shape {
+        target: 1.5,
+        ..BUILD
+    },
+    Shape {
+        name: "training, then four ranks crash",
+        target: 1.5,
+        error: include_str!("../../web/examples/ranks-crash.log"),
+        ..TRAINING
+    },
+    Shape {
+        name: "a DeepSpeed build fails",
+        target: 1.5,
+        error: include_str!("../../web/examples/deepspeed-build.log"),
+        ..BUILD
+    },
+];
+
 pub const SHAPES: [Shape; 4] = [
     TRAINING,
-    Shape {
-        name: "build, long commands",
-        target: 2.0,
-        cause: "toolkit-too-old-for-gpu",
-        error: UNKNOWN_ARCHITECTURE,
-        before: compile_command,
-        after: compile_command,
-    },
+    BUILD,
     RANKS,
     Shape {
         name: "a single line",

@@ -10,7 +10,7 @@ use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
 
-use inputs::{RANKS, SHAPES, Shape, TRAINING};
+use inputs::{RANKS, SHAPES, SMALL_SHAPES, Shape, TRAINING};
 
 const GPUTRIAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/gputriage");
 const MEGABYTE: u64 = 1_000_000;
@@ -35,10 +35,18 @@ fn main() -> Result<()> {
             shape.target,
         )?;
     }
-    write(&SHAPES[1], 40_000, &log)?;
-    let mut python = Command::new("/usr/bin/python3");
-    python.args(["-c", "pass"]);
-    compare("40 kB: a failed build", &log, python, 41, 1.5)?;
+    for shape in &SMALL_SHAPES {
+        write(shape, 40_000, &log)?;
+        let mut python = Command::new("/usr/bin/python3");
+        python.args(["-c", "pass"]);
+        compare(
+            &format!("40 kB: {}", shape.name),
+            &log,
+            python,
+            41,
+            shape.target,
+        )?;
+    }
 
     println!("\n| input | time | peak resident |\n|---|---|---|");
     for shape in [&TRAINING, &RANKS] {

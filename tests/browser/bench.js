@@ -8,7 +8,8 @@ import path from "node:path";
 import { binary, example, host, launch, paste, shows, training, visit } from "./harness.js";
 
 const RUNS = 5;
-const FAILURE = example("deepspeed-build.log");
+// Not the example that the page warms up with.
+const FAILURE = example("ranks-crash.log");
 const log = (bytes) => training(Math.ceil(bytes / 50)).slice(0, bytes - FAILURE.length - 1) + "\n" + FAILURE;
 const median = (values) => values.sort((a, b) => a - b)[values.length >> 1];
 
@@ -45,7 +46,7 @@ async function measure(give, afterwards = async () => {}) {
 }
 
 async function browse(page) {
-  await shows(page, ".row.cause", "nvcc");
+  await shows(page, ".row.cause");
   await page.getByLabel("Fold the noise").uncheck();
   await page.locator(".log").hover();
   for (let turn = 0; turn < 30; turn++) await page.mouse.wheel(0, -20_000);

@@ -12,6 +12,8 @@ use serde::{Deserialize, Serialize};
 /// Each variant names its answer.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
+    /// Has the engine get ready, by diagnosing an example: a [`Labelled`].
+    WarmUp,
     /// Tells probe reports from logs: a [`Kind`] for each blob.
     Classify,
     /// Diagnoses the blobs, and cancels any earlier reading: a [`Reading`].

@@ -133,7 +133,8 @@ impl Extractor {
             if self.held.len() < self.threshold {
                 continue;
             }
-            let keep = match self.has_key() {
+            let has_key = self.has_key();
+            let keep = match has_key {
                 false => LOOK_BEHIND,
                 true if self.threshold == WINDOW => Report::MAX_BYTES,
                 true => {
@@ -141,13 +142,14 @@ impl Extractor {
                     continue;
                 }
             };
-            self.release(self.held.floor_char_boundary(self.held.len() - keep), out);
+            let end = self.held.floor_char_boundary(self.held.len() - keep);
+            self.release(end, has_key, out);
             self.threshold = self.held.len() + 3 * LOOK_BEHIND;
         }
     }
 
     pub fn finish(mut self, out: &mut dyn FnMut(&str)) -> Reports {
-        self.release(self.held.len(), out);
+        self.release(self.held.len(), self.has_key(), out);
         self.reports
     }
 
@@ -156,8 +158,8 @@ impl Extractor {
     }
 
     /// Passes on the text before `end`, after taking out the reports that begin in it.
-    fn release(&mut self, end: usize, out: &mut dyn FnMut(&str)) {
-        if self.has_key() {
+    fn release(&mut self, end: usize, has_key: bool, out: &mut dyn FnMut(&str)) {
+        if has_key {
             self.take_reports(end);
         }
         // Blanking moves no offset, but it can put `end` on another boundary.

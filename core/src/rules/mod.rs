@@ -24,6 +24,7 @@ use crate::report::format::MachineRules;
 use crate::scan::Keywords;
 use crate::tables::Tables;
 use format::{Cause, FactKind, Implication, Recipe, Sign, Symptom};
+use pattern::Pattern;
 
 /// The most that all patterns together keep of what their searches have learnt.
 const MAX_LEARNT_BYTES: usize = 10 << 20;
@@ -100,12 +101,18 @@ impl Rules {
             .chain(symptom)
     }
 
+    fn patterns(&self) -> impl Iterator<Item = &Pattern> {
+        (self.signs.iter()).filter_map(|owned| owned.sign.pattern.as_ref())
+    }
+
+    /// Each step compiles one pattern, which would otherwise be done when a log first needs it.
+    pub fn compile_ahead(&self) -> impl Iterator<Item = ()> {
+        self.patterns().map(|pattern| drop(pattern.searcher()))
+    }
+
     /// Keeps memory from following the variety of a log. Only speed depends on it.
     pub(crate) fn trim_caches(&self) {
-        let searchers = || {
-            let signs = self.signs.iter();
-            signs.filter_map(|owned| owned.sign.pattern.as_ref()?.searcher_if_compiled())
-        };
+        let searchers = || self.patterns().filter_map(Pattern::searcher_if_compiled);
         let total: usize = searchers().map(|one| one.learnt_bytes()).sum();
         if total > MAX_LEARNT_BYTES {
             searchers().for_each(|mut one| one.forget());

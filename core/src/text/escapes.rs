@@ -30,16 +30,42 @@ fn is_invisible(c: char) -> bool {
 
 /// Whether `strip` would change nothing but line ends.
 pub(super) fn is_plain(text: &[u8]) -> bool {
-    // No branch and no early exit, so that this compiles to vector instructions.
-    let is_odd = |byte: u8, next: u8| {
-        let is_control = (byte < b' ') & (byte != b'\t') & (byte != b'\n') & (byte != b'\r');
-        let starts_a_stand_in =
-            (byte == 0xc2) | (byte == 0xe3) | (byte == 0xef) | (byte == 0xe2) & (next != 0x96);
-        is_control | (byte == 0x7f) | starts_a_stand_in
-    };
-    let pairs = text.iter().zip(text.get(1..).unwrap_or_default());
-    let last_is_odd = text.last().is_some_and(|&last| is_odd(last, 0));
-    !pairs.fold(last_is_odd, |any, (&byte, &next)| any | is_odd(byte, next))
+    let (words, rest) = text.as_chunks::<8>();
+    let mut last = [b' '; 8];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut word, mut index) = (last, words.len());
+    let (mut odd, mut next) = (0, 0);
+    loop {
+        odd |= odd_bytes(u64::from_le_bytes(word), next);
+        if index == 0 {
+            return odd == 0;
+        }
+        index -= 1;
+        (next, word) = (word[0], words[index]);
+    }
+}
+
+/// The top bit of each byte that is not plain. It takes eight at once, since the page's build does not vectorise.
+#[inline(always)]
+fn odd_bytes(word: u64, next: u8) -> u64 {
+    const EACH: u64 = u64::MAX / 0xff;
+    const TOP: u64 = EACH * 0x80;
+    // Of the low seven bits: adding carries into the top bit from `first` on, and from past `last` on.
+    #[inline(always)]
+    fn within(word: u64, first: u8, last: u8) -> u64 {
+        let (low, first, last) = (word & !TOP, u64::from(first & 0x7f), u64::from(last & 0x7f));
+        (low + EACH * (0x80 - first)) ^ (low + EACH * (0x7f - last))
+    }
+    let visible =
+        within(word, b' ', b'~') | within(word, b'\t', b'\n') | within(word, b'\r', b'\r');
+    let controls = !visible & !word & TOP;
+    if word & TOP == 0 {
+        return controls;
+    }
+    let following = word >> 8 | u64::from(next) << 56;
+    let is_bar = within(word, 0xe2, 0xe2) & within(following, 0x96, 0x96) & following;
+    let leads = within(word, 0xc2, 0xc2) | within(word, 0xe2, 0xe3) | within(word, 0xef, 0xef);
+    controls | leads & !is_bar & word & TOP
 }
 
 /// Whether colour codes survive here without their escape character, as after a copy.
@@ -126,4 +152,25 @@ fn strip_character(rest: &[u8], out: &mut Vec<u8>) -> usize {
         _ => out.extend_from_slice(&rest[..length]),
     }
     length
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_pair_of_bytes_is_judged_at_every_place_in_a_word() {
+        let is_odd = |byte: u8, next: u8| match byte {
+            b'\t' | b'\n' | b'\r' => false,
+            0xe2 => next != 0x96,
+            _ => byte.is_ascii_control() || [0xc2, 0xe3, 0xef].contains(&byte),
+        };
+        for [first, second] in (0..=u16::MAX).map(u16::to_le_bytes) {
+            let expected = !is_odd(first, second) && !is_odd(second, b' ');
+            for place in 0..9 {
+                let text = [&b"abcdefgh"[..place], &[first, second]].concat();
+                assert_eq!(is_plain(&text), expected, "{text:?}");
+            }
+        }
+    }
 }

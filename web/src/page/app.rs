@@ -3,19 +3,22 @@
 use std::rc::Rc;
 
 use gloo::events::EventListener;
+use gloo::timers::callback::Timeout;
 use gputriage_web::protocol::{Kind, Labelled, Reading, Refusal, Request};
 use js_sys::JsString;
-use web_sys::{File, HtmlInputElement, HtmlTextAreaElement};
+use web_sys::{File, HtmlInputElement};
 use yew::prelude::*;
 
 use crate::page::engine::Engine;
 use crate::page::examples::Example;
 use crate::page::inputs::{Inputs, Source};
+use crate::page::rehearsal::Rehearsal;
 use crate::page::result::ResultView;
+use crate::page::text_box::{self, TextBox};
 use crate::page::{browser, intake};
 
-/// A longer paste would make the text box slow, so it is held like a file.
-pub const TEXT_BOX_LIMIT: u32 = 200_000;
+/// Long enough for a result to reach the screen.
+const DRAWING_MS: u32 = 200;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -27,6 +30,10 @@ pub enum Msg {
     /// The text box is about to change.
     BeforeEdit,
     Edited,
+    /// A long text that is to replace all that the text box holds.
+    PastedOver(String),
+    /// The outcome of a reading is on screen.
+    Drawn,
     /// Text that was pasted or dropped outside the text box, or is too long for it.
     Pasted(JsString),
     /// Opens the file chooser. If true, its files join the log.
@@ -71,7 +78,7 @@ pub struct App {
     pub progress: Option<f64>,
     /// The text came in a share link.
     pub linked: bool,
-    pub text_box: NodeRef,
+    pub text_box: TextBox,
     pub chooser: NodeRef,
     /// Counts readings, so that a late answer to an earlier one is dropped.
     reading: u32,
@@ -99,12 +106,25 @@ impl Component for App {
     fn update(&mut self, ctx: &Context<Self>, msg: Msg) -> bool {
         match msg {
             Msg::BeforeEdit => {
-                self.edit_replaces_all = self
-                    .text_box()
-                    .is_some_and(|text_box| intake::all_selected(&text_box));
+                self.text_box.complete(&self.inputs.text);
+                let element = self.text_box.element();
+                self.edit_replaces_all = element.as_ref().is_some_and(text_box::all_selected);
                 return false;
             }
-            Msg::Edited => self.edited(ctx),
+            Msg::Edited => {
+                if let Some(element) = self.text_box.element() {
+                    self.edited(ctx, element.value());
+                }
+            }
+            Msg::PastedOver(text) => {
+                self.text_box.show_end(&text);
+                self.edit_replaces_all = true;
+                self.edited(ctx, text);
+            }
+            Msg::Drawn => {
+                self.text_box.complete(&self.inputs.text);
+                return false;
+            }
             Msg::Pasted(text) => {
                 let source = Source {
                     name: "pasted text".into(),
@@ -112,7 +132,7 @@ impl Component for App {
                     blob: browser::blob(&text),
                 };
                 let join = std::mem::take(&mut self.next_text_joins);
-                let text = (!join && text.length() <= TEXT_BOX_LIMIT).then(|| text.into());
+                let text = (!join && text.length() <= text_box::LIMIT).then(|| text.into());
                 classify(
                     ctx,
                     Arrival {
@@ -199,7 +219,11 @@ impl Component for App {
             Msg::Progress(reading, fraction) if reading == self.reading => {
                 self.progress = Some(fraction)
             }
-            Msg::Read(reading, outcome) if reading == self.reading => self.finished(*outcome),
+            Msg::Read(reading, outcome) if reading == self.reading => {
+                self.finished(*outcome);
+                let link = ctx.link().clone();
+                Timeout::new(DRAWING_MS, move || link.send_message(Msg::Drawn)).forget();
+            }
             Msg::Progress(..) | Msg::Read(..) => return false,
         }
         true
@@ -222,24 +246,19 @@ impl Component for App {
                         send={ctx.link().callback(|msg| msg)}
                     />
                 }
+                if self.reading == 0 {
+                    <Rehearsal engine={engine.clone()} />
+                }
             </>
         }
     }
 }
 
 impl App {
-    fn text_box(&self) -> Option<HtmlTextAreaElement> {
-        self.text_box.cast()
-    }
-
-    fn edited(&mut self, ctx: &Context<Self>) {
-        let Some(text_box) = self.text_box() else {
-            return;
-        };
+    fn edited(&mut self, ctx: &Context<Self>, text: String) {
         let replaces_all =
             std::mem::take(&mut self.edit_replaces_all) || self.inputs.text.is_empty();
         let joins = std::mem::take(&mut self.next_text_joins);
-        let text = text_box.value();
         if replaces_all && !joins && !text.is_empty() {
             self.inputs.retire_logs();
             self.diagnosis = None;
@@ -250,16 +269,12 @@ impl App {
 
     fn append(&mut self) {
         self.next_text_joins = true;
-        let Some(text_box) = self.text_box() else {
-            return;
-        };
         if !self.inputs.text.is_empty() && !self.inputs.text.ends_with('\n') {
             self.inputs.text.push('\n');
-            text_box.set_value(&self.inputs.text);
         }
+        self.text_box.show(&self.inputs.text);
         browser::go_to("log");
-        let _ = text_box.set_selection_range(text_box.text_length(), text_box.text_length());
-        text_box.set_scroll_top(text_box.scroll_height());
+        self.text_box.go_to_end();
     }
 
     fn arrived(
@@ -295,9 +310,7 @@ impl App {
     fn reset_view(&mut self) {
         self.diagnosis = None;
         self.next_text_joins = false;
-        if let Some(text_box) = self.text_box() {
-            text_box.set_value(&self.inputs.text);
-        }
+        self.text_box.show(&self.inputs.text);
     }
 
     fn read(&mut self, ctx: &Context<Self>) {

@@ -6,6 +6,7 @@ use js_sys::Array;
 use wasm_bindgen::prelude::*;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, File, FileList, HtmlAnchorElement, HtmlElement, Url};
+use yew::Callback;
 
 pub fn blob(text: &JsValue) -> Blob {
     Blob::new_with_str_sequence(&Array::of1(text)).expect_throw("a string makes a blob")
@@ -57,6 +58,14 @@ pub fn clear_fragment() {
     if !fragment().is_empty() {
         let _ = history().replace_state_with_url(&JsValue::NULL, "", Some(&address()));
     }
+}
+
+/// Calls back once the next frame has been drawn.
+pub fn after_paint(then: Callback<()>) {
+    let wait = move || {
+        Timeout::new(0, move || then.emit(())).forget();
+    };
+    let _ = window().request_animation_frame(Closure::once_into_js(wait).unchecked_ref());
 }
 
 /// Moves both the view and the keyboard to an element. The fragment is left to share links.

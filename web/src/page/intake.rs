@@ -10,10 +10,10 @@ use web_sys::{ClipboardEvent, DataTransfer, HtmlInputElement, HtmlTextAreaElemen
 use yew::html::Scope;
 use yew::prelude::*;
 
-use crate::page::app::{App, Msg, TEXT_BOX_LIMIT};
-use crate::page::browser;
+use crate::page::app::{App, Msg};
 use crate::page::examples::EXAMPLES;
 use crate::page::inputs::Source;
+use crate::page::{browser, text_box};
 
 #[wasm_bindgen]
 extern "C" {
@@ -74,22 +74,24 @@ fn take(event: &Event, transfer: DataTransfer) -> Option<Msg> {
         let for_a_field = target
             .dyn_ref::<HtmlInputElement>()
             .is_some_and(|input| input.type_() != "checkbox");
-        let for_the_text_box =
-            target.has_type::<HtmlTextAreaElement>() && text.length() <= TEXT_BOX_LIMIT;
-        if text.length() == 0 || for_a_field || for_the_text_box {
+        if text.length() == 0 || for_a_field {
             return None;
         }
-        Msg::Pasted(text)
+        match target
+            .dyn_ref()
+            .filter(|_| text.length() <= text_box::LIMIT)
+        {
+            None => Msg::Pasted(text),
+            Some(element) if text.length() >= text_box::LONG && text_box::all_selected(element) => {
+                Msg::PastedOver(text.into())
+            }
+            Some(_) => return None,
+        }
     } else {
         Msg::Dropped(files)
     };
     event.prevent_default();
     Some(msg)
-}
-
-pub fn all_selected(text_box: &HtmlTextAreaElement) -> bool {
-    text_box.selection_start() == Ok(Some(0))
-        && text_box.selection_end() == Ok(Some(text_box.text_length()))
 }
 
 pub fn view(app: &App, link: &Scope<App>) -> Html {
@@ -112,7 +114,7 @@ pub fn view(app: &App, link: &Scope<App>) -> Html {
         <section class="intake" aria-label="Your log">
             <div class="box">
                 <textarea
-                    id="log" ref={&app.text_box} aria-label="Paste your log" wrap="off"
+                    id="log" ref={&app.text_box.node} aria-label="Paste your log" wrap="off"
                     spellcheck="false" autocomplete="off" autocapitalize="off"
                     placeholder={if started { "Paste another log" } else { "Paste the whole log here, warnings and all." }}
                     oninput={link.callback(|_| Msg::Edited)}

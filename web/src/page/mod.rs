@@ -9,9 +9,11 @@ mod finding;
 mod inputs;
 mod intake;
 mod machine;
+mod rehearsal;
 mod result;
 mod share;
 mod stack;
+mod text_box;
 mod viewer;
 mod widgets;
 

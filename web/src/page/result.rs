@@ -58,6 +58,12 @@ pub fn ResultView(props: &Props) -> Html {
         ..
     } = props;
     let jump = use_state(|| None::<Rc<Jump>>);
+    // What lies below the answer is drawn a frame later, so that the answer does not wait for it.
+    let is_painted = use_state(|| false);
+    let painted = is_painted.setter();
+    use_effect_with((), |()| {
+        browser::after_paint(Callback::from(move |()| painted.set(true)))
+    });
     let actions = Actions {
         engine: engine.clone(),
         send: props.send.clone(),
@@ -75,8 +81,10 @@ pub fn ResultView(props: &Props) -> Html {
                 <Stack diagnosis={diagnosis.clone()} actions={actions.clone()} />
                 { machine::view(diagnosis, &actions) }
             </div>
-            <Viewer diagnosis={diagnosis.clone()} engine={engine.clone()} {reading} jump={(*jump).clone()} />
-            <Share diagnosis={diagnosis.clone()} engine={engine.clone()} rules_repository={props.rules_repository.clone()} />
+            if *is_painted {
+                <Viewer diagnosis={diagnosis.clone()} engine={engine.clone()} {reading} jump={(*jump).clone()} />
+                <Share diagnosis={diagnosis.clone()} engine={engine.clone()} rules_repository={props.rules_repository.clone()} />
+            }
         </div>
     }
 }

@@ -58,6 +58,7 @@ async fn answer(session: Rc<Session>, message: Array) {
         .collect();
     let answer = match request {
         Err(error) => json::<()>(Err(Refusal::Engine(error.to_string()))),
+        Ok(Request::WarmUp) => json(session.warm_up()),
         Ok(Request::Classify) => json(Ok(logs::classify(&blobs).await)),
         Ok(Request::Read { sources, facts }) => {
             let sources = sources

@@ -3,6 +3,7 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
+use gloo::timers::callback::Timeout;
 use gputriage_core::{Diagnosis, RuleFile, Rules, Triage};
 use gputriage_web::log_text::LogText;
 use gputriage_web::protocol::{Kind, Labelled, LogInfo, Reading, Refusal};
@@ -12,6 +13,7 @@ use crate::worker::logs::{self, Source};
 
 /// A smaller input is read before a progress bar could be seen.
 const PROGRESS_FROM_BYTES: f64 = 8e6;
+const PATTERNS_PER_TURN: usize = 10;
 const WARM_UP: &[u8] = include_bytes!("../../examples/deepspeed-build.log");
 
 pub struct Session {
@@ -34,14 +36,19 @@ struct Done {
 impl Session {
     pub fn new() -> Self {
         let builtin = Box::leak(Box::new(Rules::builtin()));
-        // Compiles the engine's code and the commonest patterns while the user is still finding their log.
-        let _ = gputriage_core::diagnose(builtin, "warm-up", WARM_UP);
         Self {
             builtin,
             custom: RefCell::new((Vec::new(), builtin)),
             reading: Cell::default(),
             done: RefCell::default(),
         }
+    }
+
+    /// Has the engine's code and its patterns compiled while the user is still finding their log.
+    pub fn warm_up(&self) -> Result<Labelled, Refusal> {
+        let diagnosis = gputriage_core::diagnose(self.builtin, "example", WARM_UP);
+        compile_in_turns(self.builtin.compile_ahead());
+        Ok(Labelled::new(diagnosis.map_err(bad_input)?, self.builtin))
     }
 
     /// Fails once another reading has begun.
@@ -177,6 +184,16 @@ impl Session {
             .map(look)
             .ok_or(Refusal::Cancelled)
     }
+}
+
+/// Between turns the worker answers the page.
+fn compile_in_turns(mut steps: impl Iterator + 'static) {
+    let turn = move || {
+        if steps.nth(PATTERNS_PER_TURN).is_some() {
+            compile_in_turns(steps);
+        }
+    };
+    Timeout::new(0, turn).forget();
 }
 
 /// On failure, also says which source failed.

@@ -1,0 +1,58 @@
+//! The text box's content. Laying out a long text takes longer than diagnosing it, so it can wait.
+
+use web_sys::HtmlTextAreaElement;
+use yew::NodeRef;
+
+/// A longer paste would make the text box slow, so it is held like a file.
+pub const LIMIT: u32 = 200_000;
+/// From this length on, a paste is diagnosed before it is shown in full.
+pub const LONG: u32 = 4000;
+/// What the box has room for.
+const VISIBLE_LINES: usize = 3;
+
+#[derive(Default)]
+pub struct TextBox {
+    pub node: NodeRef,
+    /// It shows only the end of its text.
+    is_partial: bool,
+}
+
+pub fn all_selected(element: &HtmlTextAreaElement) -> bool {
+    element.selection_start() == Ok(Some(0))
+        && element.selection_end() == Ok(Some(element.text_length()))
+}
+
+impl TextBox {
+    pub fn element(&self) -> Option<HtmlTextAreaElement> {
+        self.node.cast()
+    }
+
+    pub fn show(&mut self, text: &str) {
+        self.is_partial = false;
+        if let Some(element) = self.element() {
+            element.set_value(text);
+        }
+    }
+
+    /// Shows what would be in view, until `complete` is called.
+    pub fn show_end(&mut self, text: &str) {
+        let start = memchr::memrchr_iter(b'\n', text.as_bytes()).nth(VISIBLE_LINES - 1);
+        let earliest = text.floor_char_boundary(text.len().saturating_sub(LONG as usize));
+        self.show(&text[start.map_or(0, |at| at + 1).max(earliest)..]);
+        self.is_partial = true;
+    }
+
+    pub fn complete(&mut self, text: &str) {
+        if self.is_partial {
+            self.show(text);
+            self.go_to_end();
+        }
+    }
+
+    pub fn go_to_end(&self) {
+        if let Some(element) = self.element() {
+            let _ = element.set_selection_range(element.text_length(), element.text_length());
+            element.set_scroll_top(element.scroll_height());
+        }
+    }
+}
