@@ -1,4 +1,4 @@
-//! Properties that hold whatever the input. The seed is fixed, so a failure in CI repeats.
+//! Properties that hold whatever the input.
 
 mod common;
 
@@ -9,7 +9,6 @@ use gputriage_core::diagnosis::{Diagnosis, Verdict};
 use gputriage_core::{RuleFile, Rules, Triage, share};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::RngSeed;
 
 static EXAMPLES: LazyLock<Vec<String>> = LazyLock::new(|| {
     let causes = RULES.explain_all().into_iter();
@@ -59,8 +58,6 @@ fn commands(diagnosis: &Diagnosis) -> Vec<&String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn any_bytes_give_a_diagnosis_or_a_reason(
         start in select(vec![&b""[..], b"\x1f\x8b\x08", b"PK\x03\x04", b"\xff\xfe", b"{\"cells\":["]),

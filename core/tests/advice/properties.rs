@@ -118,8 +118,6 @@ fn after<'a>(command: &'a str, before: &str) -> Option<&'a str> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { failure_persistence: None, ..ProptestConfig::default() })]
-
     #[test]
     fn a_printed_wheel_works_and_none_is_overlooked(machine in machines()) {
         let finding = finding(&given(&machine, "install-torch"));
