@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 
 use super::evidence::Reading;
 use super::failure::FEW_STEPS;
+use super::peers::Peers;
 use crate::diagnosis::Confidence;
 use crate::rules::Tone;
 use crate::rules::format::{Role, Stage, SymptomKind};
@@ -35,16 +36,17 @@ pub(super) fn assign<'r, 'a>(
             .filter(|reading| reading.is_sure())
             .collect()
     };
+    let peers = Peers::among(events);
     let (sure, sure_warnings) = (sure_of(events), sure_of(warnings));
     let explainers = [sure.clone(), sure_warnings.clone()].concat();
     let roots: Vec<&Reading> = sure
         .into_iter()
-        .filter(|cause| !is_consequence(cause, events))
+        .filter(|cause| !is_consequence(cause, &peers))
         .collect();
     if let Some(first) = best(&roots) {
         return Blame::Cause(deepest(first, &explainers));
     }
-    if let Some(error) = first_unknown_error(events) {
+    if let Some(error) = first_unknown_error(events, &peers) {
         return Blame::UnknownError(error);
     }
     let explaining = sure_warnings
@@ -52,7 +54,7 @@ pub(super) fn assign<'r, 'a>(
         .copied()
         .filter(|warning| match events {
             [] => is_final_fallback(warning, logs),
-            _ => events.iter().any(|event| warning.explains(event)),
+            _ => peers.any(warning, &|event| warning.explains(event)),
         });
     match best(&explaining.collect::<Vec<_>>()) {
         Some(warning) => Blame::Cause(deepest(warning, &explainers)),
@@ -96,11 +98,11 @@ fn deepest<'r, 'a>(mut cause: &'r Reading<'a>, explainers: &[&'r Reading<'a>]) -
 }
 
 /// Whether a cause that `follows` other failures has one to follow.
-pub(super) fn is_consequence(cause: &Reading, events: &[&Reading]) -> bool {
+pub(super) fn is_consequence(cause: &Reading, peers: &Peers) -> bool {
     let Some(stage) = cause.follows() else {
         return false;
     };
-    events.iter().any(|other| {
+    peers.any(cause, &|other| {
         let follows_too = other.follows().is_some();
         // Files have no order, so there a failure that follows nothing comes first.
         let is_earlier = other.precedes(cause) || other.log != cause.log && !follows_too;
@@ -118,7 +120,10 @@ pub(super) fn is_consequence(cause: &Reading, events: &[&Reading]) -> bool {
 }
 
 /// The innermost error that no rule knows, unless it only follows from something unexplained.
-fn first_unknown_error<'r, 'a>(events: &[&'r Reading<'a>]) -> Option<&'r Reading<'a>> {
+fn first_unknown_error<'r, 'a>(
+    events: &[&'r Reading<'a>],
+    peers: &Peers,
+) -> Option<&'r Reading<'a>> {
     let closes = |event: &Reading| {
         event.sign.closes
             || event.is_symptom_of_kind(SymptomKind::Opaque)
@@ -130,9 +135,7 @@ fn first_unknown_error<'r, 'a>(events: &[&'r Reading<'a>]) -> Option<&'r Reading
     let errors = events.iter().copied().filter(|error| {
         error.is_unknown_error()
             && !(error.sign.weak && has_a_first_error)
-            && !events
-                .iter()
-                .any(|event| closes(event) && event.precedes(error))
+            && !(peers.in_file_of(error).iter()).any(|event| closes(event) && event.precedes(error))
     });
     errors.min_by_key(|error| error.sign.weak)
 }

@@ -27,13 +27,14 @@ pub(super) struct Failure<'r, 'a> {
 
 pub(super) fn find<'r, 'a>(logs: &[Log], readings: &'r [Reading<'a>]) -> Failure<'r, 'a> {
     let mut failure = Failure::default();
-    for (index, log) in logs.iter().enumerate() {
+    let shows_work = |log: &Log| log.end.steps >= FEW_STEPS || log.end.finished_runs > 0;
+    let working = logs.iter().filter(|log| shows_work(log)).count();
+    for readings in readings.chunk_by(|a, b| a.log == b.log) {
+        let log = &logs[readings[0].log];
         // A job's error file stops early when all goes well; its output file tells.
-        let mut others = logs.iter().enumerate().filter(|(other, _)| *other != index);
-        let work_elsewhere =
-            others.any(|(_, log)| log.end.steps >= FEW_STEPS || log.end.finished_runs > 0);
+        let work_elsewhere = working > usize::from(shows_work(log));
         let events: Vec<&Reading> = (readings.iter())
-            .filter(|reading| reading.log == index && reading.is_failure())
+            .filter(|reading| reading.is_failure())
             .filter(|reading| !is_claimed(reading, readings, log))
             .filter(|reading| !(work_elsewhere && reading.is_symptom_of_kind(SymptomKind::Hang)))
             .collect();

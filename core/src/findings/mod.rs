@@ -4,6 +4,7 @@ mod basis;
 mod blame;
 mod evidence;
 mod failure;
+mod peers;
 
 pub(crate) use evidence::{Evidence, Reading};
 
@@ -15,6 +16,7 @@ use crate::rules::format::Role;
 use crate::scope::Scope;
 use blame::Blame;
 use failure::Failure;
+use peers::Peers;
 
 const MAX_FINDINGS: usize = 4;
 const MAX_EVIDENCE: usize = 4;
@@ -62,13 +64,13 @@ pub(crate) fn conclude(evidence: &Evidence) -> Diagnosis {
         Blame::Unclear => case.undetermined(&mut diagnosis),
         Blame::Nothing => {}
     }
-    let fallbacks = case
-        .warnings
-        .iter()
-        .filter(|w| w.sign.role == Role::Fallback && w.is_sure());
-    let fallbacks = fallbacks
-        .filter_map(|warning| case.claim(warning))
-        .collect();
+    let mut fallbacks: Vec<Claim> = Vec::new();
+    for warning in &case.warnings {
+        let is_new = (fallbacks.iter()).all(|claim| Some(claim.cause) != warning.cause_index());
+        if is_new && warning.sign.role == Role::Fallback && warning.is_sure() {
+            fallbacks.extend(case.claim(warning));
+        }
+    }
     diagnosis.forecasts = advice::forecasts(
         evidence.scope(),
         first_claim.as_ref(),
@@ -86,22 +88,20 @@ impl<'r, 'a> Case<'r, 'a> {
         if self.failure.work_went_on {
             claim.confidence = claim.confidence.min(Confidence::Likely);
         }
+        let peers = Peers::among(events);
         let is_separate = |other: &Reading| {
             other.is_sure()
                 && other.confidence == Confidence::Certain
                 && other.owner != root.owner
                 && !other.shares_line_with(root)
-                && !events
-                    .iter()
-                    .chain([&root])
-                    .any(|event| event.is_sure() && event.explains(other))
-                && !blame::is_consequence(other, events)
+                && !(root.is_sure() && root.explains(other))
+                && !peers.any(other, &|event| event.is_sure() && event.explains(other))
+                && !blame::is_consequence(other, &peers)
         };
         let rest = events.iter().filter(|event| {
             event.owner != root.owner
                 && !is_separate(event)
-                && !events
-                    .iter()
+                && !(peers.in_file_of(event).iter())
                     .any(|own| own.owner == root.owner && own.shares_line_with(event))
         });
         let (symptoms, others): (Vec<&&Reading>, _) = rest.partition(|event| {
@@ -116,9 +116,10 @@ impl<'r, 'a> Case<'r, 'a> {
         diagnosis.wrappers = distinct(others.iter().map(|event| &event.found.quote), MAX_QUOTES);
         diagnosis.ask = questions;
         diagnosis.findings.push(finding);
-        let separate = events.iter().filter(|event| is_separate(event));
-        for claim in separate.filter_map(|event| self.claim(event)) {
-            self.add_finding(&claim, diagnosis);
+        for event in events.iter().filter(|event| is_separate(event)) {
+            if let Some(claim) = self.new_claim(event, diagnosis) {
+                diagnosis.findings.push(advice::finding(&claim).0);
+            }
         }
         Some(claim)
     }
@@ -144,10 +145,9 @@ impl<'r, 'a> Case<'r, 'a> {
             .filter(|e| e.symptom().is_some())
             .collect();
         symptoms.order_by(|reading| reading.symptom().map(|symptom| symptom.distance));
-        let hints = self
-            .warnings
-            .iter()
-            .filter(|hint| events.iter().any(|event| hint.explains(event)));
+        let peers = Peers::among(events);
+        let hints =
+            (self.warnings.iter()).filter(|hint| peers.any(hint, &|event| hint.explains(event)));
         let stated = events
             .iter()
             .filter(|event| event.cause().is_some() && !event.is_sure());
@@ -161,11 +161,6 @@ impl<'r, 'a> Case<'r, 'a> {
                 .find(|event| event.is_sure()),
         );
 
-        let mut claims: Vec<Claim> = possible
-            .iter()
-            .filter_map(|reading| self.claim(reading))
-            .collect();
-        claims.extend(symptoms.iter().flat_map(|symptom| self.guesses(symptom)));
         let rules = self.evidence.rules;
         let unknown = possible.iter().filter(|reading| reading.is_conditional);
         let unknown = unknown.flat_map(|reading| &reading.depends_on);
@@ -182,13 +177,23 @@ impl<'r, 'a> Case<'r, 'a> {
             diagnosis.summary =
                 "This error has several possible causes, and the log does not say which".into();
         }
-        for mut claim in claims {
+        let mut suggest = |mut claim: Claim, diagnosis: &mut Diagnosis| {
             claim.confidence = Confidence::Possible;
-            if self.add_finding(&claim, diagnosis) {
-                asks.extend(advice::asks(
-                    &rules.causes[claim.cause].rule.asks,
-                    &claim.scope,
-                ));
+            diagnosis.findings.push(advice::finding(&claim).0);
+            let cause = &rules.causes[claim.cause].rule;
+            asks.extend(advice::asks(&cause.asks, &claim.scope));
+        };
+        for reading in &possible {
+            if let Some(claim) = self.new_claim(reading, diagnosis) {
+                suggest(claim, diagnosis);
+            }
+        }
+        let symptom_values = self.scope(&[]);
+        for symptom in &symptoms {
+            for claim in self.guesses(symptom, &symptom_values) {
+                if self.has_room_for(claim.cause, diagnosis) {
+                    suggest(claim, diagnosis);
+                }
             }
         }
         diagnosis.verdict = Verdict::Undetermined;
@@ -200,18 +205,19 @@ impl<'r, 'a> Case<'r, 'a> {
         diagnosis.wrappers = distinct(events.iter().map(|event| &event.found.quote), MAX_QUOTES);
     }
 
-    fn add_finding(&self, claim: &Claim, diagnosis: &mut Diagnosis) -> bool {
-        let id = &self.evidence.rules.causes[claim.cause].id;
-        let findings = &mut diagnosis.findings;
-        let is_new = findings.len() < MAX_FINDINGS && findings.iter().all(|old| old.cause != *id);
-        if is_new {
-            findings.push(advice::finding(claim).0);
-        }
-        is_new
+    fn has_room_for(&self, cause: usize, diagnosis: &Diagnosis) -> bool {
+        let (id, findings) = (&self.evidence.rules.causes[cause].id, &diagnosis.findings);
+        findings.len() < MAX_FINDINGS && findings.iter().all(|old| old.cause != *id)
     }
 
-    fn guesses(&self, reading: &Reading) -> Vec<Claim<'r>> {
-        let scope = self.scope(&[reading]);
+    /// A claim reads every event, so it is made only if the diagnosis would take it.
+    fn new_claim(&self, lead: &Reading, diagnosis: &Diagnosis) -> Option<Claim<'r>> {
+        let is_new = self.has_room_for(lead.cause_index()?, diagnosis);
+        is_new.then(|| self.claim(lead))?
+    }
+
+    fn guesses(&self, reading: &Reading, symptom_values: &Scope<'r>) -> Vec<Claim<'r>> {
+        let scope = symptom_values.clone().with_match(reading.found);
         let guesses = reading
             .symptom()
             .into_iter()
