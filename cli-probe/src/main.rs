@@ -13,6 +13,10 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
+/// A small log's time is mostly set-up, in many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Finds the root cause of CUDA, PyTorch, Triton, DeepSpeed and flash-attn failures.
 #[derive(Parser)]
 #[command(name = "gputriage", version)]

@@ -95,6 +95,14 @@ impl Shape {
     }
 }
 
+/// The rules' own examples, over and over. It needs every pattern, and fills every cache.
+pub fn every_known_error(bytes: u64) -> String {
+    let causes = gputriage_core::Rules::builtin().explain_all().into_iter();
+    let examples = causes.flat_map(|cause| cause.examples);
+    let round: String = examples.map(|example| example + "\n").collect();
+    round.repeat(bytes as usize / round.len())
+}
+
 fn training_step(n: u64) -> String {
     let (percent, minutes, seconds) = (n / 40 % 100, n / 60 % 60, n % 60);
     let bar = "█".repeat(percent as usize / 10) + &" ".repeat(10 - percent as usize / 10);

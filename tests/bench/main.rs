@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use inputs::{RANKS, SHAPES, SMALL_SHAPES, Shape, TRAINING};
 
 const GPUTRIAGE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../target/release/gputriage");
+const FROM_A_FILE: &str = r#""$0" diagnose "$1""#;
 const MEGABYTE: u64 = 1_000_000;
 
 fn main() -> Result<()> {
@@ -52,26 +53,32 @@ fn main() -> Result<()> {
     for shape in [&TRAINING, &RANKS] {
         write(shape, 1000 * MEGABYTE, &log)?;
         for (source, script) in [
-            ("file", r#""$0" diagnose "$1""#),
+            ("file", FROM_A_FILE),
             ("pipe", r#"cat "$1" | "$0" diagnose"#),
         ] {
-            // GNU time reports the largest of the shell's children.
-            let mut timed = Command::new("/usr/bin/time");
-            timed
-                .args(["-f", "%e s | %M kB", "sh", "-c", script, GPUTRIAGE])
-                .arg(&log);
-            let output = timed.output().context("GNU time is needed")?;
-            ensure!(
-                String::from_utf8(output.stdout)?.starts_with(&format!("cause[{}]", shape.cause))
-            );
-            println!(
-                "| 1 GB from a {source}: {} | {} |",
-                shape.name,
-                String::from_utf8(output.stderr)?.trim()
-            );
+            let said = weigh(
+                &format!("1 GB from a {source}: {}", shape.name),
+                script,
+                &log,
+            )?;
+            ensure!(said.starts_with(&format!("cause[{}]", shape.cause)));
         }
     }
+    std::fs::write(&log, inputs::every_known_error(100 * MEGABYTE))?;
+    weigh("100 MB: every known error", FROM_A_FILE, &log)?;
     Ok(())
+}
+
+/// Prints the script's time and memory, and returns its output.
+fn weigh(name: &str, script: &str, log: &Path) -> Result<String> {
+    // GNU time reports the largest of the shell's children.
+    let mut timed = Command::new("/usr/bin/time");
+    timed.args(["-f", "%e s | %M kB", "sh", "-c", script, GPUTRIAGE]);
+    let output = timed.arg(log).output().context("GNU time is needed")?;
+    let figures = String::from_utf8(output.stderr)?;
+    ensure!(output.status.success(), "{name}: {figures}");
+    println!("| {name} | {} |", figures.trim());
+    Ok(String::from_utf8(output.stdout)?)
 }
 
 /// Writes the log, and makes sure that its cause is found.

@@ -27,7 +27,7 @@ use format::{Cause, FactKind, Implication, Recipe, Sign, Symptom};
 use pattern::Pattern;
 
 /// The most that all patterns together keep of what their searches have learnt.
-const MAX_LEARNT_BYTES: usize = 10 << 20;
+const MAX_LEARNT_BYTES: usize = 5 << 20;
 
 /// Everything that gputriage knows. Load it once and use it for many logs.
 #[derive(Default)]
@@ -115,7 +115,9 @@ impl Rules {
         let searchers = || self.patterns().filter_map(Pattern::searcher_if_compiled);
         let total: usize = searchers().map(|one| one.learnt_bytes()).sum();
         if total > MAX_LEARNT_BYTES {
-            searchers().for_each(|mut one| one.forget());
+            let fair_share = MAX_LEARNT_BYTES / searchers().count();
+            let largest = searchers().filter(|one| one.learnt_bytes() > fair_share);
+            largest.for_each(|mut one| one.forget());
         }
     }
 

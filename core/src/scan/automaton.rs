@@ -11,8 +11,8 @@ pub(super) type Row = u32;
 
 /// One column for each byte, and room to start at an odd offset.
 const ROW_CELLS: usize = 258;
-/// About 6 MB of table.
-const MAX_KEPT_STATES: usize = 6000;
+/// About 4 MB of table.
+const MAX_KEPT_STATES: usize = 4000;
 /// Where a step that has not been worked out leads. No step leads out of it.
 pub(super) const UNKNOWN: Row = 0;
 pub(super) const ROOT: Row = ROW_CELLS as Row;

@@ -28,6 +28,8 @@ use window::Window;
 const MARGIN: usize = window::NEAR_BEFORE + window::NEAR_AFTER;
 /// Past this much of a log, each block gives fewer of a sign's repeats.
 const THOROUGH_BYTES: u64 = 2 << 20;
+/// One block of many different errors can teach the patterns 20 MB.
+const SIGNS_BETWEEN_TRIMS: usize = 32;
 /// Stands for any count of lines that is too far from the end to have been taken.
 const MANY_LINES: u64 = 1000;
 
@@ -151,11 +153,11 @@ impl Matcher<'_> {
             by_sign[hit.sign].push(hit);
         }
         let mut fresh = Vec::new();
-        for (sign, hits) in by_sign
-            .iter()
-            .enumerate()
-            .filter(|(_, hits)| !hits.is_empty())
-        {
+        let present = (by_sign.iter().enumerate()).filter(|(_, hits)| !hits.is_empty());
+        for (count, (sign, hits)) in (1..).zip(present) {
+            if count % SIGNS_BETWEEN_TRIMS == 0 {
+                self.rules.trim_caches();
+            }
             match self.rules.signs[sign].owner {
                 Owner::Progress => {}
                 Owner::Boilerplate => {
