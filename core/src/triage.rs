@@ -10,6 +10,8 @@ use crate::share::Readback;
 use crate::text::printable;
 
 const MAX_SUPPLIED_BYTES: usize = 200;
+/// A match holds about 2 kB, so the logs of a few thousand failed ranks fit.
+const MAX_MATCHES: usize = 250_000;
 const NO_REPORT: ReportError = ReportError::Foreign {
     reason: "it holds none",
 };
@@ -54,6 +56,7 @@ impl<'r> Triage<'r> {
             rules: self.rules,
             current: None,
             logs: Vec::new(),
+            matches: 0,
             given: Vec::new(),
             reports: Reports::default(),
             has_other_text: false,
@@ -125,6 +128,8 @@ struct Texts<'r> {
     rules: &'r Rules,
     current: Option<(Readback, Extractor, Scanner<'r>)>,
     logs: Vec<Log>,
+    /// In all of `logs`.
+    matches: usize,
     /// The environment tables of our own reports, pasted back.
     given: Vec<Observation>,
     reports: Reports,
@@ -209,7 +214,14 @@ impl Sink for Texts<'_> {
                 self.given.push(observation);
             }
         }
-        self.logs.push(scanner.finish());
+        let log = scanner.finish();
+        self.matches += log.matches.len();
+        self.logs.push(log);
+    }
+
+    fn passed_limit(&self) -> Option<String> {
+        let limit = || format!("{MAX_MATCHES} notable lines in an archive; give fewer of its logs");
+        (self.matches > MAX_MATCHES).then(limit)
     }
 }
 

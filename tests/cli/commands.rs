@@ -110,28 +110,6 @@ fn a_closed_pipe_is_no_error_and_a_full_disk_is() {
     assert!(message.contains("No space left"), "{message}");
 }
 
-#[cfg(target_os = "linux")]
-#[test]
-fn size_costs_no_memory_and_a_limit_is_refused_within_it() {
-    let capped_at = |kilobytes: u32, input: &str| {
-        let script = format!("ulimit -v {kilobytes}; ulimit -t 60; {input}");
-        let mut shell = std::process::Command::new("bash");
-        shell
-            .args(["-c", &script, env!("CARGO_BIN_EXE_gputriage")])
-            .output()
-            .unwrap()
-    };
-    let capped = |input| capped_at(120_000, input);
-    let larger_than_the_cap =
-        "{ head -c 130000000 /dev/zero; echo \"KeyError: 'x'\"; } | gzip -1 | \"$0\" diagnose";
-    assert!(stdout(capped(larger_than_the_cap)).contains("KeyError"));
-    let endless_rule =
-        "d=$(mktemp -d); truncate -s 5G $d/a.toml; \"$0\" rules check $d; s=$?; rm -r $d; exit $s";
-    assert!(stderr(capped(endless_rule), 2).contains("limit of 1 MiB"));
-    let endless_export = "\"$0\" triage backlog /dev/zero";
-    assert!(stderr(capped_at(1_000_000, endless_export), 2).contains("limit of 256 MiB"));
-}
-
 #[test]
 fn explain_lists_each_cause_by_its_id_and_describes_one() {
     let listing = stdout(run(&["explain"]));

@@ -1,6 +1,8 @@
 //! `diagnose`, `explain` and `rules check`, driven as a user would.
 
 mod commands;
+#[cfg(target_os = "linux")]
+mod limits;
 mod threads;
 
 use std::io::Write;

@@ -31,6 +31,10 @@ pub trait Sink {
     fn begin(&mut self, name: &str);
     fn text(&mut self, text: &str);
     fn end(&mut self);
+    /// A limit of its own that the texts so far have passed. The archive is then refused.
+    fn passed_limit(&self) -> Option<String> {
+        None
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -225,12 +229,14 @@ impl File {
         budget: &mut Budget,
     ) -> Result<(), InputError> {
         let broken = |error: &dyn std::error::Error| damaged(&self.name, "zip archive", error);
-        let mut archive = zip::ZipArchive::new(Cursor::new(whole)).map_err(|e| broken(&e))?;
-        budget.members += archive.len();
-        if budget.members > MAX_ARCHIVE_MEMBERS {
+        // Opening an archive builds a table of its members, several times the size of their entries.
+        let entries = memchr::memmem::find_iter(whole, b"PK\x01\x02").count();
+        if budget.members + entries > MAX_ARCHIVE_MEMBERS {
             let limit = format!("{MAX_ARCHIVE_MEMBERS} files in an archive");
             return Err(self.fail(Problem::TooLarge(limit)));
         }
+        let mut archive = zip::ZipArchive::new(Cursor::new(whole)).map_err(|e| broken(&e))?;
+        budget.members += archive.len();
         if archive.decompressed_size() > Some(MAX_UNPACKED_BYTES.into()) {
             return Err(unpacks_too_large(&self.name));
         }
@@ -257,6 +263,9 @@ impl File {
                     ..
                 }) => {}
                 Err(error) => return Err(error),
+            }
+            if let Some(limit) = sink.passed_limit() {
+                return Err(self.fail(Problem::TooLarge(limit)));
             }
         }
         any_text
