@@ -69,6 +69,39 @@ test("a paste made while the page loads is not lost", async ({ page, site }) => 
   await showsCause(page, CAUSE);
 }, { open: false, serviceWorkers: "block" });
 
+test("the warm-up's verdict is never in the page", async ({ page, site, context }) => {
+  // On a slow machine, drawing is spread over several tasks.
+  const debugging = await context.newCDPSession(page);
+  await debugging.send("Emulation.setCPUThrottlingRate", { rate: 4 });
+  await page.addInitScript(() => {
+    new MutationObserver((changes) => {
+      window.sawVerdict ||= document.querySelector("[data-verdict]") !== null;
+      window.warmedUp ||= changes.some((change) => [...change.removedNodes].some((node) => node.className === "rehearsal"));
+    }).observe(document, { subtree: true, childList: true });
+  });
+  await page.goto(site.url);
+  await page.waitForFunction(() => window.warmedUp);
+  assert.equal(await page.evaluate(() => window.sawVerdict), false);
+}, { open: false });
+
+test("a long paste ends up whole in the text box, and takes what is typed at once", async ({ page }) => {
+  const box = page.locator("textarea");
+  const long = training(400) + BUILD;
+  await box.click();
+  await paste(page, long);
+  await showsCause(page, CAUSE);
+  await page.waitForFunction((text) => document.querySelector("textarea").value === text, long);
+
+  const healthy = training(400, 1000);
+  await page.keyboard.press("ControlOrMeta+A");
+  await paste(page, healthy);
+  await page.keyboard.type("step");
+  assert.equal(await box.inputValue(), `${healthy}step`);
+  await shows(page, "[data-verdict=no-failure]");
+  await button(page, "Read both together").click();
+  await showsCause(page, CAUSE);
+});
+
 test("a paste too long for the text box is held like a file", async ({ page }) => {
   await page.locator("textarea").click();
   await paste(page, training(20_000) + BUILD);

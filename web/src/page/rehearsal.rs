@@ -3,7 +3,9 @@
 
 use std::rc::Rc;
 
+use gloo::utils::{body, document};
 use gputriage_web::protocol::{Labelled, Request};
+use wasm_bindgen::UnwrapThrowExt;
 use web_sys::Element;
 use yew::prelude::*;
 
@@ -15,10 +17,10 @@ pub struct Props {
     pub engine: Engine,
 }
 
-#[derive(Default)]
 pub struct Rehearsal {
     diagnosis: Option<Rc<Labelled>>,
-    stage: NodeRef,
+    /// In the document only while it is laid out, so that nothing takes its verdict for the real one.
+    stage: Element,
 }
 
 impl Component for Rehearsal {
@@ -29,7 +31,12 @@ impl Component for Rehearsal {
         let engine = ctx.props().engine.clone();
         ctx.link()
             .send_future(async move { engine.ask(Request::WarmUp).await.ok() });
-        Self::default()
+        let stage = document().create_element("div").unwrap_throw();
+        stage.set_class_name("rehearsal");
+        Self {
+            diagnosis: None,
+            stage,
+        }
     }
 
     fn update(&mut self, _: &Context<Self>, diagnosis: Option<Labelled>) -> bool {
@@ -38,19 +45,19 @@ impl Component for Rehearsal {
     }
 
     fn view(&self, ctx: &Context<Self>) -> Html {
-        html! {
+        let result = html! {
             if let Some(diagnosis) = self.diagnosis.clone() {
-                <div class="rehearsal" ref={&self.stage}>
-                    <ResultView {diagnosis} engine={ctx.props().engine.clone()} rules_repository="" reading=0 send={Callback::noop()} />
-                </div>
+                <ResultView {diagnosis} engine={ctx.props().engine.clone()} rules_repository="" reading=0 send={Callback::noop()} />
             }
-        }
+        };
+        create_portal(result, self.stage.clone())
     }
 
     fn rendered(&mut self, ctx: &Context<Self>, _first: bool) {
-        if let Some(stage) = self.stage.cast::<Element>() {
+        if self.diagnosis.is_some() && body().append_child(&self.stage).is_ok() {
             // Asking for a size has it laid out.
-            stage.scroll_height();
+            self.stage.scroll_height();
+            self.stage.remove();
             ctx.link().send_message(None);
         }
     }
