@@ -67,16 +67,22 @@ impl Report {
             let reason = format!("it lists more than {MAX_GPUS} GPUs");
             return Err(ReportError::Damaged { reason });
         }
+        let is_ours = value.get("probe_version").is_some();
+        // A foreign text is read as a log, where a report's messages would mislead.
+        let lacks = |reason: &'static str| match is_ours {
+            true => ReportError::Damaged {
+                reason: reason.into(),
+            },
+            false => foreign(reason),
+        };
         match value.get("schema").and_then(Value::as_u64) {
-            Some(schema)
-                if schema > SCHEMA.into() && (has_gpus || value.get("probe_version").is_some()) =>
-            {
+            Some(schema) if schema > SCHEMA.into() && (has_gpus || is_ours) => {
                 Err(ReportError::Newer { schema })
             }
             // From the text rather than the value, so that an error carries its line.
             Some(1..) if has_gpus => serde_json::from_str(text).map_err(|error| damaged(&error)),
-            Some(1..) => Err(foreign("it has no list of `gpus`")),
-            _ => Err(foreign("it has no `schema` number")),
+            Some(1..) => Err(lacks("it has no list of `gpus`")),
+            _ => Err(lacks("it has no `schema` number")),
         }
     }
 }
@@ -97,6 +103,20 @@ mod tests {
 
     const SMALL: &str = r#"{"schema": 1, "later": {"x": 1}, "gpus": [{"name": "Tesla T4", "compute_capability": "7.5",
         "fan": 3, "kernels": {"shfl_sync": {"status": "passed"}, "bf16": {"status": "postponed"}, "fp4": {}}}]}"#;
+
+    #[test]
+    fn a_report_without_its_schema_or_gpus_is_damaged_and_no_log() {
+        let rules = crate::Rules::builtin();
+        for fields in [
+            r#""schema": "1", "gpus": []"#,
+            r#""schema": 1.0, "gpus": []"#,
+            r#""schema": 1"#,
+        ] {
+            let text = format!(r#"{{{fields}, "probe_version": "0.1.0"}}"#);
+            let error = crate::diagnose(&rules, "probe.json", text.as_bytes()).unwrap_err();
+            assert!(error.to_string().contains("is damaged"), "{error}");
+        }
+    }
 
     #[test]
     fn accepts_unknown_fields_and_statuses() {
