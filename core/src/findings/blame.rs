@@ -27,6 +27,7 @@ pub(super) enum Blame<'r, 'a> {
 pub(super) fn assign<'r, 'a>(
     logs: &[Log],
     events: &[&'r Reading<'a>],
+    peers: &Peers,
     warnings: &[&'r Reading<'a>],
 ) -> Blame<'r, 'a> {
     let sure_of = |readings: &[&'r Reading<'a>]| -> Vec<&'r Reading<'a>> {
@@ -36,17 +37,16 @@ pub(super) fn assign<'r, 'a>(
             .filter(|reading| reading.is_sure())
             .collect()
     };
-    let peers = Peers::among(events);
     let (sure, sure_warnings) = (sure_of(events), sure_of(warnings));
     let explainers = [sure.clone(), sure_warnings.clone()].concat();
     let roots: Vec<&Reading> = sure
         .into_iter()
-        .filter(|cause| !is_consequence(cause, &peers))
+        .filter(|cause| !is_consequence(cause, peers))
         .collect();
     if let Some(first) = best(&roots) {
         return Blame::Cause(deepest(first, &explainers));
     }
-    if let Some(error) = first_unknown_error(events, &peers) {
+    if let Some(error) = first_unknown_error(events, peers) {
         return Blame::UnknownError(error);
     }
     let explaining = sure_warnings

@@ -25,7 +25,8 @@ const MAX_QUOTES: usize = 12;
 struct Case<'r, 'a> {
     evidence: &'r Evidence<'a>,
     readings: &'r [Reading<'a>],
-    failure: Failure<'r, 'a>,
+    failure: &'r Failure<'r, 'a>,
+    peers: Peers<'r, 'a>,
     /// The causes' signs that are no failure themselves.
     warnings: Vec<&'r Reading<'a>>,
 }
@@ -33,10 +34,12 @@ struct Case<'r, 'a> {
 pub(crate) fn conclude(evidence: &Evidence) -> Diagnosis {
     let readings = evidence.readings();
     let is_warning = |reading: &&Reading| reading.cause().is_some() && !reading.is_failure();
+    let failure = failure::find(evidence.logs, &readings);
     let case = Case {
         evidence,
         readings: &readings,
-        failure: failure::find(evidence.logs, &readings),
+        failure: &failure,
+        peers: Peers::among(&failure.events),
         warnings: readings.iter().filter(is_warning).collect(),
     };
     let noise = readings
@@ -58,7 +61,7 @@ pub(crate) fn conclude(evidence: &Evidence) -> Diagnosis {
         machine: None,
     };
     let mut first_claim = None;
-    match blame::assign(evidence.logs, &case.failure.events, &case.warnings) {
+    match blame::assign(evidence.logs, &failure.events, &case.peers, &case.warnings) {
         Blame::Cause(root) => first_claim = case.diagnosed(root, &mut diagnosis),
         Blame::UnknownError(error) => case.unrecognised(error, &mut diagnosis),
         Blame::Unclear => case.undetermined(&mut diagnosis),
@@ -88,7 +91,7 @@ impl<'r, 'a> Case<'r, 'a> {
         if self.failure.work_went_on {
             claim.confidence = claim.confidence.min(Confidence::Likely);
         }
-        let peers = Peers::among(events);
+        let peers = &self.peers;
         let is_separate = |other: &Reading| {
             other.is_sure()
                 && other.confidence == Confidence::Certain
@@ -96,7 +99,7 @@ impl<'r, 'a> Case<'r, 'a> {
                 && !other.shares_line_with(root)
                 && !(root.is_sure() && root.explains(other))
                 && !peers.any(other, &|event| event.is_sure() && event.explains(other))
-                && !blame::is_consequence(other, &peers)
+                && !blame::is_consequence(other, peers)
         };
         let rest = events.iter().filter(|event| {
             event.owner != root.owner
@@ -145,7 +148,7 @@ impl<'r, 'a> Case<'r, 'a> {
             .filter(|e| e.symptom().is_some())
             .collect();
         symptoms.order_by(|reading| reading.symptom().map(|symptom| symptom.distance));
-        let peers = Peers::among(events);
+        let peers = &self.peers;
         let hints =
             (self.warnings.iter()).filter(|hint| peers.any(hint, &|event| hint.explains(event)));
         let stated = events

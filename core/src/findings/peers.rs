@@ -2,15 +2,15 @@
 
 use super::evidence::Reading;
 
-pub(super) struct Peers<'e, 'r, 'a> {
+pub(super) struct Peers<'r, 'a> {
     /// In the order of the input.
-    events: &'e [&'r Reading<'a>],
+    events: &'r [&'r Reading<'a>],
     /// Each sign at each confidence, from two files, so that one of them is always another file.
     samples: Vec<&'r Reading<'a>>,
 }
 
-impl<'e, 'r, 'a> Peers<'e, 'r, 'a> {
-    pub fn among(events: &'e [&'r Reading<'a>]) -> Self {
+impl<'r, 'a> Peers<'r, 'a> {
+    pub fn among(events: &'r [&'r Reading<'a>]) -> Self {
         let mut samples: Vec<&Reading> = Vec::new();
         for &event in events {
             let mut alike = samples.iter().filter(|sample| {
@@ -23,7 +23,7 @@ impl<'e, 'r, 'a> Peers<'e, 'r, 'a> {
         Self { events, samples }
     }
 
-    pub fn in_file_of(&self, event: &Reading) -> &'e [&'r Reading<'a>] {
+    pub fn in_file_of(&self, event: &Reading) -> &'r [&'r Reading<'a>] {
         let start = self.events.partition_point(|other| other.log < event.log);
         let end = self.events.partition_point(|other| other.log <= event.log);
         &self.events[start..end]
