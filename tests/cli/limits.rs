@@ -1,4 +1,4 @@
-//! Each limit of docs/limits.md, under a cap on memory and on processor time.
+//! The limits on logs, archives, reports, rules and exports, under a cap on memory and on processor time.
 
 use std::io::{Cursor, Write};
 use std::process::{Command, Output};
@@ -47,8 +47,15 @@ fn zip_of(copies: usize, text: &str) -> Vec<u8> {
 
 #[test]
 fn a_log_may_be_larger_than_the_memory() {
-    let script = r#"{ head -c 210M /dev/zero; echo "KeyError: 'x'"; } | gzip -1 | "$0" diagnose"#;
-    assert!(stdout(capped(SMALL, script, b"")).contains("KeyError"));
+    // The cap is mostly the allocator's reserve, so the resident peak is read too, before the log ends.
+    let script = r#"mkfifo log; "$0" diagnose log &
+        { { head -c 210M /dev/zero; echo "KeyError: 'x'"; } | gzip -1; grep VmHWM /proc/$!/status >&2; } >log
+        wait $!"#;
+    let output = capped(SMALL, script, b"");
+    let peak = stderr(output.clone(), 0);
+    let kilobytes: u32 = peak.split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert!(kilobytes < 64_000, "{peak}");
+    assert!(stdout(output).contains("KeyError"));
 }
 
 #[test]
@@ -74,7 +81,7 @@ fn a_zip_that_declares_too_much_is_refused() {
 #[test]
 fn too_many_members_are_refused_before_they_are_listed() {
     assert_refused(
-        diagnose(SMALL, &zip_of(250_000, "")),
+        diagnose(SMALL, &zip_of(400_000, "")),
         "limit of 10000 files",
     );
 }
