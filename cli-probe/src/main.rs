@@ -8,6 +8,7 @@ mod rules;
 mod run;
 mod terminal;
 mod triage;
+mod whole_file;
 
 use std::process::ExitCode;
 

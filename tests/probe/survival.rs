@@ -232,3 +232,46 @@ fn the_report_goes_to_a_file_or_is_not_lost() {
     assert_eq!(output.status.code(), Some(2));
     assert!(String::from_utf8_lossy(&output.stderr).contains("absent/python: no such program"));
 }
+
+#[test]
+fn a_write_that_fails_half_way_leaves_what_was_there() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("old.json"), "old").unwrap();
+    for name in ["old.json", "new.json"] {
+        let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" probe -o "$1""#;
+        let output = Command::new("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_gputriage"), name])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        assert_eq!(output.status.code(), Some(2));
+        Report::parse(&String::from_utf8_lossy(&output.stdout)).unwrap();
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        assert_eq!(fs::read(folder.path().join("old.json")).unwrap(), b"old");
+    }
+}
+
+#[test]
+fn a_link_a_private_file_and_a_pipe_stay_what_they_are() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+    let machine = Machine::bare();
+    let (file, link) = (machine.path("report.json"), machine.path("latest.json"));
+    fs::write(&file, "old").unwrap();
+    fs::set_permissions(&file, PermissionsExt::from_mode(0o640)).unwrap();
+    symlink(&file, &link).unwrap();
+    machine.command().args(["-o", &link]).output().unwrap();
+    Report::parse(&fs::read_to_string(&file).unwrap()).unwrap();
+    assert!(fs::symlink_metadata(&link).unwrap().is_symlink());
+    assert_eq!(
+        fs::metadata(&file).unwrap().permissions().mode() & 0o777,
+        0o640
+    );
+
+    let piped = machine
+        .command()
+        .args(["-o", "/dev/stdout"])
+        .output()
+        .unwrap();
+    assert!(piped.status.success());
+    Report::parse(&String::from_utf8_lossy(&piped.stdout)).unwrap();
+}

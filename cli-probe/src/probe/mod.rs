@@ -21,8 +21,8 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
 use std::time::Duration;
-use std::{fs, thread};
 
 use anyhow::Context;
 use gputriage_core::Rules;
@@ -95,7 +95,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let json = report.to_json() + "\n";
     let print = || io::stdout().write_all(json.as_bytes());
     match &args.output {
-        Some(path) => fs::write(path, &json).with_context(|| {
+        Some(path) => crate::whole_file::write(path, &json).with_context(|| {
             let _ = print();
             let path = path.display();
             format!("the report went to standard output, because {path} cannot be written")

@@ -1,7 +1,6 @@
 //! After a failure: test the machine, diagnose, keep the files, and say where they are.
 
 use std::ffi::OsStr;
-use std::fs;
 use std::io::{BufRead, BufReader, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -88,13 +87,9 @@ fn feed(mut input: Input, reader: impl Read) -> anyhow::Result<()> {
     Ok(input.close()?)
 }
 
-/// Writes the whole file or none of it.
 fn save(kept: &Kept, name: &str, text: &str) -> Option<PathBuf> {
     let path = kept.folder.as_ref()?.join(name);
-    if fs::write(&path, text).is_err() {
-        let _ = fs::remove_file(path);
-        return None;
-    }
+    crate::whole_file::write(&path, text).ok()?;
     Some(path)
 }
 
