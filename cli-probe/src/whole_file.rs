@@ -2,23 +2,23 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-/// On failure, what was at `path` is unchanged. A link is followed, and a file keeps its permissions.
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+
+/// On failure, the file at `path` is unchanged. A link is followed, and a file keeps its permissions.
+/// A device, a pipe or an open stream such as `/dev/stdout` is added to instead.
 pub fn write(path: &Path, text: &str) -> io::Result<()> {
-    let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-    let permissions = match fs::symlink_metadata(&target) {
-        // A device, a pipe or a link to nothing must not be replaced.
-        Ok(old) if !old.is_file() => return fs::write(path, text),
-        // A rename alone would overwrite a read-only file.
-        Ok(_) => Some(
-            File::options()
-                .write(true)
-                .open(&target)?
-                .metadata()?
-                .permissions(),
-        ),
-        Err(_) => None,
+    let Some(target) = file_behind(path) else {
+        let mut stream = File::options().append(true).open(path)?;
+        return stream.write_all(text.as_bytes());
+    };
+    // A rename alone would overwrite a read-only file.
+    let permissions = match File::options().write(true).open(&target) {
+        Ok(old) => Some(old.metadata()?.permissions()),
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
     };
     let folder = target.parent().unwrap_or(Path::new("."));
     let mut draft = tempfile::Builder::new().make_in(folder, |path| File::create_new(path))?;
@@ -30,4 +30,20 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
     draft.as_file().sync_all()?;
     draft.persist(&target)?;
     Ok(())
+}
+
+/// Where the links from `path` end, if a plain file is there or nothing is.
+fn file_behind(path: &Path) -> Option<PathBuf> {
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        // The file behind a descriptor may be the job's own log.
+        if path.starts_with("/proc") || path.starts_with("/dev/fd") {
+            return None;
+        }
+        match fs::read_link(&path) {
+            Ok(next) => path = path.parent()?.join(next),
+            Err(_) => return (path.is_file() || !path.exists()).then_some(path),
+        }
+    }
+    None
 }

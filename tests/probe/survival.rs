@@ -237,7 +237,8 @@ fn the_report_goes_to_a_file_or_is_not_lost() {
 fn a_write_that_fails_half_way_leaves_what_was_there() {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join("old.json"), "old").unwrap();
-    for name in ["old.json", "new.json"] {
+    std::os::unix::fs::symlink("absent.json", folder.path().join("link.json")).unwrap();
+    for name in ["old.json", "new.json", "link.json"] {
         let script = r#"trap '' XFSZ; ulimit -f 1; exec "$0" probe -o "$1""#;
         let output = Command::new("sh")
             .args(["-c", script, env!("CARGO_BIN_EXE_gputriage"), name])
@@ -246,7 +247,7 @@ fn a_write_that_fails_half_way_leaves_what_was_there() {
             .unwrap();
         assert_eq!(output.status.code(), Some(2));
         Report::parse(&String::from_utf8_lossy(&output.stdout)).unwrap();
-        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 2);
         assert_eq!(fs::read(folder.path().join("old.json")).unwrap(), b"old");
     }
 }
@@ -274,4 +275,20 @@ fn a_link_a_private_file_and_a_pipe_stay_what_they_are() {
         .unwrap();
     assert!(piped.status.success());
     Report::parse(&String::from_utf8_lossy(&piped.stdout)).unwrap();
+}
+
+#[test]
+fn a_job_log_behind_standard_output_keeps_its_lines() {
+    for name in ["/dev/stdout", "/dev/fd/1"] {
+        let folder = tempfile::tempdir().unwrap();
+        let script = r#"{ echo before; "$0" probe -o "$1"; echo after; } >>job.out"#;
+        Command::new("sh")
+            .args(["-c", script, env!("CARGO_BIN_EXE_gputriage"), name])
+            .current_dir(&folder)
+            .output()
+            .unwrap();
+        let log = fs::read_to_string(folder.path().join("job.out")).unwrap();
+        let rest = log.strip_prefix("before\n").expect(&log);
+        Report::parse(rest.strip_suffix("after\n").expect(&log)).unwrap();
+    }
 }
