@@ -4,7 +4,7 @@ use std::io::Write;
 
 use flate2::write::GzEncoder;
 
-use crate::github::{GitHub, fault};
+use crate::github::{BOT, GitHub, fault};
 use crate::project::*;
 
 #[test]
@@ -101,4 +101,26 @@ fn a_failed_download_does_not_undo_the_answer() {
         .run("triage issue")
         .fails_with("build.log could not be downloaded");
     assert_eq!(project.github.state().changes().len(), 1);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_limits_hold_under_a_cap_on_memory_and_time() {
+    let project = Project::with_issue(WRAPPER_ONLY);
+    let mut links = vec![project.github.attach("first.log", OLD_TOOLKIT)];
+    links.extend((0..7).map(|rank| project.github.attach(&format!("{rank}.log"), WRAPPER_ONLY)));
+    links.push(project.github.attach("huge.log", vec![b'x'; 300 << 20]));
+    project.comment("reporter", &links.join(" "));
+
+    let script = r#"ulimit -v 250000; ulimit -t 60; exec "$0" triage issue"#;
+    let arguments = ["-c", script, env!("CARGO_BIN_EXE_gputriage")];
+    Outcome::of(project.command("sh").args(arguments)).succeeds();
+    let comment = project.github.state().comments_by(BOT).remove(0);
+    for words in [
+        "`first.log` was not read: only the last 8",
+        "`huge.log` was not read: it is over 25 MB",
+    ] {
+        assert!(comment.contains(words), "{comment}");
+    }
+    assert!(!comment.contains(OLD_TOOLKIT_CAUSE), "{comment}");
 }

@@ -293,3 +293,34 @@ fn unpacks_too_large(file: &str) -> InputError {
         problem: Problem::TooLarge(format!("{} GiB unpacked", MAX_UNPACKED_BYTES >> 30)),
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Discard;
+
+    impl Sink for Discard {
+        fn begin(&mut self, _: &str) {}
+        fn text(&mut self, _: &str) {}
+        fn end(&mut self) {}
+    }
+
+    /// The budget starts nearly spent, since unpacking 8 GiB takes minutes.
+    #[test]
+    fn a_gzip_file_may_unpack_to_the_limit_and_no_further() {
+        let text = "a line\n".repeat(10_000);
+        let mut gzip = flate2::write::GzEncoder::new(Vec::new(), Default::default());
+        gzip.write_all(text.as_bytes()).unwrap();
+        let gzip = gzip.finish().unwrap();
+        let unpack = |room: usize| {
+            let mut unpacker = Unpacker::new("log.gz");
+            unpacker.budget.bytes = MAX_UNPACKED_BYTES - room as u64;
+            unpacker.feed(&gzip, &mut Discard)?;
+            unpacker.finish(&mut Discard)
+        };
+        assert_eq!(unpack(text.len()), Ok(()));
+        let refusal = unpack(text.len() - 1).unwrap_err().to_string();
+        assert_eq!(refusal, "log.gz: it is over the limit of 8 GiB unpacked");
+    }
+}
