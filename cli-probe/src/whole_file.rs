@@ -11,8 +11,9 @@ const MAX_LINKS: usize = 40;
 /// A device, a pipe or an open stream such as `/dev/stdout` is added to instead.
 pub fn write(path: &Path, text: &str) -> io::Result<()> {
     let Some(target) = file_behind(path) else {
-        let mut stream = File::options().append(true).open(path)?;
-        return stream.write_all(text.as_bytes());
+        let mut stream = open_stream(path)?;
+        stream.write_all(text.as_bytes())?;
+        return stream.flush();
     };
     // A rename alone would overwrite a read-only file.
     let permissions = match File::options().write(true).open(&target) {
@@ -33,7 +34,7 @@ pub fn write(path: &Path, text: &str) -> io::Result<()> {
 }
 
 /// Where the links from `path` end, if a plain file is there or nothing is.
-fn file_behind(path: &Path) -> Option<PathBuf> {
+pub fn file_behind(path: &Path) -> Option<PathBuf> {
     let mut path = path.to_owned();
     for _ in 0..MAX_LINKS {
         // The file behind a descriptor may be the job's own log.
@@ -46,4 +47,21 @@ fn file_behind(path: &Path) -> Option<PathBuf> {
         }
     }
     None
+}
+
+fn open_stream(path: &Path) -> io::Result<Box<dyn Write>> {
+    // Opened anew, a standard stream has its own position, and later output overwrites the text.
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        let identity = |path: &Path| fs::metadata(path).map(|file| (file.dev(), file.ino()));
+        let wanted = Some(identity(path)?);
+        if identity(Path::new("/dev/stdout")).ok() == wanted {
+            return Ok(Box::new(io::stdout()));
+        }
+        if identity(Path::new("/dev/stderr")).ok() == wanted {
+            return Ok(Box::new(io::stderr()));
+        }
+    }
+    Ok(Box::new(File::options().append(true).open(path)?))
 }

@@ -278,17 +278,27 @@ fn a_link_a_private_file_and_a_pipe_stay_what_they_are() {
 }
 
 #[test]
-fn a_job_log_behind_standard_output_keeps_its_lines() {
-    for name in ["/dev/stdout", "/dev/fd/1"] {
+fn a_job_log_behind_a_descriptor_keeps_its_lines_and_the_report() {
+    for (name, redirection) in [
+        ("/dev/stdout", ">>job.out 2>&1"),
+        ("/dev/stdout", ">job.out 2>&1"),
+        ("/dev/fd/1", ">job.out 2>&1"),
+        ("/dev/stderr", "2>job.out"),
+        ("/dev/fd/3", "3>>job.out 2>&3"),
+    ] {
         let folder = tempfile::tempdir().unwrap();
-        let script = r#"{ echo before; "$0" probe -o "$1"; echo after; } >>job.out"#;
+        let job = r#"{ echo before >&2; "$0" probe -o "$1"; echo after >&2; }"#;
+        let script = format!("{job} {redirection}");
         Command::new("sh")
-            .args(["-c", script, env!("CARGO_BIN_EXE_gputriage"), name])
+            .args(["-c", &script, env!("CARGO_BIN_EXE_gputriage"), name])
             .current_dir(&folder)
             .output()
             .unwrap();
         let log = fs::read_to_string(folder.path().join("job.out")).unwrap();
-        let rest = log.strip_prefix("before\n").expect(&log);
-        Report::parse(rest.strip_suffix("after\n").expect(&log)).unwrap();
+        assert!(log.starts_with("before\n"), "{log}");
+        assert!(log.ends_with("after\n"), "{log}");
+        let (start, end) = (log.find("\n{\n"), log.find("\n}\n"));
+        Report::parse(&log[start.expect(&log)..end.expect(&log) + 2]).unwrap();
+        assert!(!log.contains(&format!("--probe {name}")), "{log}");
     }
 }

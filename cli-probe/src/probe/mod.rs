@@ -27,7 +27,7 @@ use std::time::Duration;
 use anyhow::Context;
 use gputriage_core::Rules;
 
-use crate::terminal;
+use crate::{terminal, whole_file};
 
 pub use checks::collect;
 
@@ -95,7 +95,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let json = report.to_json() + "\n";
     let print = || io::stdout().write_all(json.as_bytes());
     match &args.output {
-        Some(path) => crate::whole_file::write(path, &json).with_context(|| {
+        Some(path) => whole_file::write(path, &json).with_context(|| {
             let _ = print();
             let path = path.display();
             format!("the report went to standard output, because {path} cannot be written")
@@ -105,7 +105,10 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
             written => written.context("cannot write the report to standard output")?,
         },
     }
-    summarise(&json, args.output.as_deref());
+    let saved = args
+        .output
+        .filter(|path| whole_file::file_behind(path).is_some());
+    summarise(&json, saved.as_deref());
     Ok(ExitCode::SUCCESS)
 }
 
