@@ -5,15 +5,10 @@
 //! renderers read. There is no I/O, clock or thread here, so it runs natively and as wasm.
 //!
 //! ```text
-//! bytes -> input -> text -> scan -> facts -> findings -> advice -> Diagnosis
+//! bytes -> lines -> matches -> facts -> failure -> cause -> plan -> Diagnosis
 //! ```
 //!
-//! - `input` unpacks and decodes.
-//! - `text` removes colours and prefixes, and repairs line breaks.
-//! - `scan` finds the rules' signs, and keeps a bounded number of matches.
-//! - `facts` chooses one value for each fact, and notes the disagreements.
-//! - `findings` finds the failure, then its cause.
-//! - `advice` fills the fixes with this machine's values, and forecasts.
+//! The modules are layers, declared below in their order. Each uses only those before it.
 //!
 //! ```
 //! use gputriage_core::{Rules, diagnose};
@@ -26,25 +21,35 @@
 
 #![forbid(unsafe_code)]
 
-mod advice;
-pub mod compat;
-pub mod diagnosis;
-mod facts;
-mod findings;
-pub mod input;
-mod order;
-pub mod report;
-pub mod rules;
-mod scan;
-mod scope;
-pub mod share;
-mod tables;
-mod text;
-mod triage;
-mod value;
+// The blank lines keep rustfmt from sorting the layers.
+mod model;
 
-pub use diagnosis::Diagnosis;
+pub mod rules;
+
+pub mod input;
+
+mod scan;
+
+mod facts;
+
+mod plan;
+
+mod scope;
+
+mod machine;
+
+mod failure;
+
+mod advice;
+
+mod triage;
+
+pub mod share;
+
 pub use input::InputError;
-pub use rules::{Explanation, RuleError, RuleErrors, RuleFile, Rules};
-pub use text::{displayable, printable};
-pub use triage::{FactError, Input, Triage, diagnose};
+pub use input::lines::displayable;
+pub use model::diagnosis::{self, Diagnosis};
+pub use model::{Explanation, printable, report};
+pub use plan::compat;
+pub use rules::{RuleError, RuleErrors, RuleFile, Rules};
+pub use triage::{Checked, FactError, Input, Triage, diagnose};

@@ -132,3 +132,17 @@ fn what_must_be_held_whole_is_limited() {
     let refused = (0..MAX_BUFFERED_BYTES >> 20).find_map(|_| input.feed(&megabyte).err());
     assert!(refused.unwrap().to_string().contains("limit of 256 MiB"));
 }
+
+#[test]
+fn a_report_without_its_schema_or_gpus_is_damaged_and_no_log() {
+    let rules = gputriage_core::Rules::builtin();
+    for fields in [
+        r#""schema": "1", "gpus": []"#,
+        r#""schema": 1.0, "gpus": []"#,
+        r#""schema": 1"#,
+    ] {
+        let text = format!(r#"{{{fields}, "probe_version": "0.1.0"}}"#);
+        let error = gputriage_core::diagnose(&rules, "probe.json", text.as_bytes()).unwrap_err();
+        assert!(error.to_string().contains("is damaged"), "{error}");
+    }
+}

@@ -1,8 +1,12 @@
 //! A file's bytes in, UTF-8 text out: archives, notebooks and encodings end here.
 
 mod decode;
+pub(crate) mod embedded_reports;
 mod encodings;
+mod json_text;
+pub(crate) mod lines;
 mod notebook;
+pub(crate) mod pasted_report;
 
 use std::io::{Cursor, Read, Write};
 
@@ -38,7 +42,7 @@ pub trait Sink {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{}: {problem}", crate::text::printable(.file))]
+#[error("{}: {problem}", crate::model::printable(.file))]
 pub struct InputError {
     pub file: String,
     pub problem: Problem,
@@ -61,7 +65,7 @@ pub enum Problem {
     #[error("it is over the limit of {0}")]
     TooLarge(String),
     #[error(transparent)]
-    Report(crate::report::ReportError),
+    Report(crate::model::report::ReportError),
 }
 
 /// Unpacks and decodes one file.
@@ -280,7 +284,7 @@ impl File {
 }
 
 fn damaged(file: &str, format: &'static str, error: &dyn std::error::Error) -> InputError {
-    let reason = crate::text::printable(&error.to_string());
+    let reason = crate::model::printable(&error.to_string());
     InputError {
         file: file.to_owned(),
         problem: Problem::Damaged { format, reason },

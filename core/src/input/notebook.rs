@@ -1,6 +1,5 @@
 //! A Jupyter notebook's outputs as a log. Its code is left out: it quotes errors that never happened.
 
-use crate::order::OrderBy;
 use serde::Deserialize;
 
 #[derive(Deserialize)]
@@ -56,7 +55,7 @@ pub(super) fn outputs(json: &[u8]) -> serde_json::Result<String> {
     let mut cells = serde_json::from_str::<Notebook>(json.trim_start_matches('\u{feff}'))?.cells;
     cells.retain(|cell| !cell.outputs.is_empty());
     if cells.iter().all(|cell| cell.execution_count.is_some()) {
-        cells.order_by(|cell| cell.execution_count);
+        cells.sort_by_key(|cell| cell.execution_count);
     }
     // A saved error has not been mended by running its cell again, whatever other cells did since.
     let (failed, ran): (Vec<Cell>, Vec<Cell>) = (cells.into_iter())

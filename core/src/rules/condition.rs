@@ -4,8 +4,8 @@ use std::cmp::Ordering;
 
 use serde::Deserialize;
 
-use crate::scope::Scope;
-use crate::value;
+use super::Values;
+use crate::model::value;
 
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -79,15 +79,15 @@ impl Condition {
     }
 
     /// `None` if a value that it needs is unknown.
-    pub fn holds(&self, scope: &Scope) -> Option<bool> {
+    pub fn holds(&self, values: &(impl Values + ?Sized)) -> Option<bool> {
         match self.test {
-            Test::Seen(wanted) => return Some(scope.has_seen(&self.subject) == wanted),
-            Test::Known(wanted) => return Some(scope.knows(&self.subject) == wanted),
+            Test::Seen(wanted) => return Some(values.has_seen(&self.subject) == wanted),
+            Test::Known(wanted) => return Some(values.knows(&self.subject) == wanted),
             _ => {}
         }
-        let subject = scope.get(&self.subject);
+        let subject = values.get(&self.subject);
         let object = match self.object_name() {
-            Some(name) => scope.get(name)?,
+            Some(name) => values.get(name)?,
             None => self.object.clone(),
         };
         let subject = subject?;

@@ -29,12 +29,12 @@ pub(crate) struct Searcher<'e> {
 }
 
 /// Unicode tables would add 100 kB to the page, so they are off everywhere.
-pub(super) fn plain_syntax() -> syntax::Config {
+pub(crate) fn plain_syntax() -> syntax::Config {
     syntax::Config::new().unicode(false).utf8(false)
 }
 
 /// Fails with the reason.
-pub(super) fn compile(
+pub(crate) fn compile(
     sources: &[String],
     syntax: syntax::Config,
     config: dfa::Config,
@@ -51,13 +51,13 @@ pub(super) fn compile(
 }
 
 impl Expression {
-    pub(super) fn new(source: String, syntax: syntax::Config) -> Result<Self, String> {
+    pub(crate) fn new(source: String, syntax: syntax::Config) -> Result<Self, String> {
         let dfa = compile(&[source], syntax, DFA::config())?;
         let cache = Mutex::new(dfa.create_cache());
         Ok(Self { dfa, cache })
     }
 
-    pub(super) fn nfa(&self) -> &NFA {
+    pub(crate) fn nfa(&self) -> &NFA {
         self.dfa.get_nfa()
     }
 

@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::condition::Condition;
 use super::pattern::Pattern;
 use super::template::Template;
-use crate::diagnosis::{Confidence, Fault, Layer, Origin};
-use crate::value::Kind;
+use crate::model::diagnosis::{Confidence, Fault, Layer, Origin};
+use crate::model::value::Kind;
 
 /// The newest version of the rule format.
 pub(crate) const FORMAT: u32 = 1;

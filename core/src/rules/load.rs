@@ -5,11 +5,10 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use super::as_json::AsJson;
 use super::format::{Cause, FORMAT, FactFile, Markers, Recipe, Sign, Symptom};
+use super::keywords::Keywords;
 use super::{Named, OwnedSign, Owner, Rules};
-use crate::scan::Keywords;
-use crate::text::printable;
+use crate::model::printable;
 
 pub const MAX_RULE_FILES: usize = 2000;
 pub const MAX_RULE_FILE_BYTES: usize = 1 << 20;
@@ -64,13 +63,9 @@ impl<'a> Source<'a> {
         if self.is_json {
             return serde_json::from_str(self.text).map_err(|e| self.error_at(0, e.to_string()));
         }
-        let json = AsJson::of(self.text).map_err(|error| {
+        toml::from_str(self.text).map_err(|error| {
             let at = error.span().map_or(0, |span| span.start);
             self.error_at(at, error.message().to_owned())
-        })?;
-        serde_json::from_str(&json.text).map_err(|error| {
-            let (at, message) = json.explain(&error);
-            self.error_at(at, message)
         })
     }
 
@@ -97,12 +92,12 @@ impl<'a> Source<'a> {
     }
 
     /// The reserved folder that it is in, or "" for a cause.
-    pub(super) fn kind(&self) -> &'a str {
+    pub(crate) fn kind(&self) -> &'a str {
         let folder = self.path.split_once('/').map(|(folder, _)| folder);
         folder.filter(|f| RESERVED.contains(f)).unwrap_or_default()
     }
 
-    pub(super) fn is_custom(&self) -> bool {
+    pub(crate) fn is_custom(&self) -> bool {
         self.is_custom
     }
 
@@ -177,7 +172,7 @@ fn merge<'a>(
 }
 
 /// The files as written, examples included.
-pub(super) fn written_sources(custom: &[RuleFile]) -> Vec<Source<'_>> {
+pub(crate) fn written_sources(custom: &[RuleFile]) -> Vec<Source<'_>> {
     merge(BUILTIN_TOML, false, custom)
 }
 
@@ -188,17 +183,20 @@ impl Rules {
             .unwrap_or_else(|errors| panic!("the built-in rules are faulty:\n{errors}"))
     }
 
-    /// The built-in rules with these files added. A file replaces the built-in one of its name.
-    pub fn with_files(files: Vec<RuleFile>) -> Result<Self, RuleErrors> {
+    /// `is_computed` tells the names whose values the engine works out.
+    pub(crate) fn load_with(
+        files: Vec<RuleFile>,
+        is_computed: fn(&str) -> bool,
+    ) -> Result<Self, RuleErrors> {
         check_limits(&files)?;
         let sources = merge(BUILTIN_JSON, true, &files);
         let mut rules = Self::load(&sources)?;
-        rules.validate(&sources, Source::is_custom)?;
+        rules.validate(&sources, Source::is_custom, is_computed)?;
         rules.custom = files;
         Ok(rules)
     }
 
-    pub(super) fn load(sources: &[Source]) -> Result<Self, RuleErrors> {
+    pub(crate) fn load(sources: &[Source]) -> Result<Self, RuleErrors> {
         let mut rules = Self::default();
         let errors = sources.iter().filter_map(|source| rules.add(source).err());
         let errors: Vec<RuleError> = errors.collect();
@@ -274,7 +272,7 @@ fn named<T: DeserializeOwned>(source: &Source) -> Result<Named<T>, RuleError> {
     })
 }
 
-pub(super) fn check_limits(files: &[RuleFile]) -> Result<(), RuleErrors> {
+pub(crate) fn check_limits(files: &[RuleFile]) -> Result<(), RuleErrors> {
     let refuse = |file: &RuleFile, message| {
         let file = file.path.clone();
         Err(RuleErrors(vec![RuleError {

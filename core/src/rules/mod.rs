@@ -1,30 +1,32 @@
 //! The knowledge in `rules/`, loaded.
 
-mod as_json;
-mod check;
 pub(crate) mod condition;
-mod explain;
-mod expression;
+pub(crate) mod expression;
+pub(crate) mod fold;
 pub(crate) mod format;
+pub(crate) mod keywords;
 mod layout;
-mod load;
+pub(crate) mod load;
+pub(crate) mod machine_format;
 pub(crate) mod pattern;
+pub(crate) mod tables;
 pub(crate) mod template;
 mod validate;
+mod values;
 
 use std::collections::BTreeMap;
 
-pub use check::Checked;
-pub use explain::Explanation;
+pub use crate::model::Explanation;
 pub(crate) use layout::{Layout, Prefixes, Tone};
 pub(crate) use load::Source;
 pub use load::{MAX_RULE_FILE_BYTES, MAX_RULE_FILES, RuleError, RuleErrors, RuleFile};
+pub(crate) use values::Values;
 
-use crate::report::format::MachineRules;
-use crate::scan::Keywords;
-use crate::tables::Tables;
 use format::{Cause, FactKind, Implication, Recipe, Sign, Symptom};
+use keywords::Keywords;
+use machine_format::MachineRules;
 use pattern::Pattern;
+use tables::Tables;
 
 /// The most that all patterns together keep of what their searches have learnt.
 const MAX_LEARNT_BYTES: usize = 5 << 20;
@@ -44,7 +46,7 @@ pub struct Rules {
     pub(crate) machine: MachineRules,
     pub(crate) keywords: Keywords,
     /// The files that were added to the built-in ones.
-    custom: Vec<RuleFile>,
+    pub(crate) custom: Vec<RuleFile>,
 }
 
 /// A rule with the names that its file gives it.
@@ -103,11 +105,6 @@ impl Rules {
 
     fn patterns(&self) -> impl Iterator<Item = &Pattern> {
         (self.signs.iter()).filter_map(|owned| owned.sign.pattern.as_ref())
-    }
-
-    /// Each step compiles one pattern, which would otherwise be done when a log first needs it.
-    pub fn compile_ahead(&self) -> impl Iterator<Item = ()> {
-        self.patterns().map(|pattern| drop(pattern.searcher()))
     }
 
     /// Keeps memory from following the variety of a log. Only speed depends on it.

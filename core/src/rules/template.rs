@@ -2,7 +2,7 @@
 
 use serde::Deserialize;
 
-use crate::scope::Scope;
+use super::Values;
 
 #[derive(Debug, Deserialize)]
 #[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
@@ -22,15 +22,15 @@ impl Template {
     }
 
     /// `None` if a hole has neither a value nor a fallback.
-    pub fn fill(&self, scope: &Scope) -> Option<String> {
-        self.render(|hole, _, _| scope.get(hole.name))
+    pub fn fill(&self, values: &impl Values) -> Option<String> {
+        self.render(|hole, _, _| values.get(hole.name))
     }
 
     /// Like `fill`, but a value that could change the command's meaning counts as missing.
-    pub fn fill_command(&self, scope: &Scope) -> Option<String> {
+    pub fn fill_command(&self, values: &impl Values) -> Option<String> {
         self.render(|hole, before, after| {
-            let value = scope.get(hole.name)?;
-            if scope.is_trusted(hole.name) {
+            let value = values.get(hole.name)?;
+            if values.is_trusted(hole.name) {
                 return Some(value);
             }
             shell_word(&value, stands_alone(before, after))

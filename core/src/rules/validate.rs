@@ -7,9 +7,8 @@ use super::expression::{Expression, plain_syntax};
 use super::format::{Ask, Cause, FactFile, Fix, LinePattern, Markers, Sign, Symptom};
 use super::template::Template;
 use super::{Owner, RuleError, RuleErrors, Rules, Source};
-use crate::report::format::MachineRules;
-use crate::scan::fold;
-use crate::{advice, scope};
+use crate::rules::fold::fold;
+use crate::rules::machine_format::MachineRules;
 
 /// A phrase shorter than this, with no pattern, is found inside other words.
 const MIN_BARE_KEYWORD: usize = 8;
@@ -18,22 +17,25 @@ const MIN_KEYWORD: usize = 3;
 struct Validator<'a> {
     rules: &'a Rules,
     source: &'a Source<'a>,
+    is_computed: fn(&str) -> bool,
     /// The values that this file's signs capture or set.
     locals: BTreeSet<String>,
     errors: Vec<RuleError>,
 }
 
 impl Rules {
-    pub(super) fn validate<'a>(
+    pub(crate) fn validate<'a>(
         &self,
         sources: &[Source<'a>],
         is_wanted: impl Fn(&Source<'a>) -> bool,
+        is_computed: fn(&str) -> bool,
     ) -> Result<(), RuleErrors> {
         let mut errors = Vec::new();
         for (index, source) in sources.iter().enumerate().filter(|(_, s)| is_wanted(s)) {
             let mut validator = Validator {
                 rules: self,
                 source,
+                is_computed,
                 locals: BTreeSet::new(),
                 errors: Vec::new(),
             };
@@ -293,8 +295,8 @@ impl Validator<'_> {
     fn name(&mut self, name: &str, culprit: &str) {
         let is_known = self.locals.contains(name)
             || self.rules.facts.contains_key(name)
-            || scope::ENGINE_VALUES.contains(&name)
-            || advice::function(name).is_some();
+            || self.rules.tables.has_stem(name)
+            || (self.is_computed)(name);
         if !is_known {
             let message = format!(
                 "`{name}` is no fact, no computed value and no group of a pattern in this file"
@@ -324,7 +326,7 @@ impl Validator<'_> {
 }
 
 impl Markers {
-    pub(super) fn line_patterns(&self) -> impl Iterator<Item = &LinePattern> {
+    pub(crate) fn line_patterns(&self) -> impl Iterator<Item = &LinePattern> {
         let heads = [&self.warning_head, &self.error_head, &self.source_head];
         [&self.prefix, &self.line_start]
             .into_iter()

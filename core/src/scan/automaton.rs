@@ -3,8 +3,8 @@
 //! A log reaches few of the states. Building them all, as the `aho-corasick` crate does, takes longer
 //! than reading a small log; and here folding and skipping cost nothing.
 
-use super::fold::FOLDED;
-use super::keywords::{Hit, Keywords, Stem};
+use crate::rules::fold::FOLDED;
+use crate::rules::keywords::{Hit, Keywords, Stem};
 
 /// A state, as the offset of its row in the table. It is odd if a keyword's indexed part ends there.
 pub(super) type Row = u32;

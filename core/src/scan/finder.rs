@@ -4,8 +4,8 @@
 //! walked side by side. A lane starts from the root as a guess, and its first few steps are then mended.
 
 use super::automaton::{Automaton, ROOT, Row, UNKNOWN};
-use super::fold::counts;
-use super::keywords::{Hit, Keywords};
+use crate::rules::fold::counts;
+use crate::rules::keywords::{Hit, Keywords};
 
 const LANES: usize = 8;
 const LANE_BYTES: usize = 400;
@@ -111,8 +111,8 @@ fn next_odd(trace: &Trace, mut at: usize) -> usize {
 mod tests {
     use proptest::collection::vec;
 
-    use super::super::fold;
     use super::*;
+    use crate::rules::fold::fold;
 
     /// Every place of every keyword, found by trying them all.
     fn by_brute_force(signs: &[Vec<String>], text: &[u8]) -> Vec<(usize, usize, usize)> {

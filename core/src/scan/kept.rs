@@ -3,8 +3,8 @@
 use std::collections::VecDeque;
 
 use super::Match;
-use super::keywords::Hit;
 use crate::rules::Owner;
+use crate::rules::keywords::Hit;
 
 const KEPT: usize = 6;
 /// The general shapes of an error each stand for many different messages.

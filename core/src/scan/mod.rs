@@ -2,24 +2,20 @@
 
 mod automaton;
 mod finder;
-mod fold;
 mod kept;
-mod keywords;
 mod pass;
 mod passage;
 mod sieve;
 mod window;
 
-pub(crate) use fold::fold;
-pub(crate) use keywords::Keywords;
 pub(crate) use passage::Passage;
 
-use crate::diagnosis::Quote;
+use crate::input::lines::{Block, Cleaner};
+use crate::model::diagnosis::Quote;
+use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Rules, Tone};
-use crate::text::{Block, Cleaner};
 use finder::Finder;
 use kept::Kept;
-use keywords::Hit;
 use pass::Pass;
 use sieve::Sieve;
 use window::Window;
@@ -86,7 +82,7 @@ impl<'r> Scanner<'r> {
     pub fn new(rules: &'r Rules, name: &str) -> Self {
         let matcher = Matcher {
             rules,
-            name: crate::text::printable(name),
+            name: crate::model::printable(name),
             finder: Finder::new(&rules.keywords),
             sieve: Sieve::new(rules),
             block: Block::default(),

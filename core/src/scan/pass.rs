@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
-use super::keywords::Hit;
 use super::sieve::Sieve;
 use super::window::Window;
 use super::{Clock, ENOUGH_STEPS, MANY_LINES, Match};
 use crate::rules::format::Stage;
+use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Tone};
 
 pub(super) struct Pass<'a> {
@@ -54,7 +54,7 @@ impl<'a> Pass<'a> {
                 (self.sieve).attempt(hit.sign, ends, || self.window.match_across(pattern, hit))?
             }
         };
-        self.window.has_the_right_company(hit).then_some(span)
+        self.window.near_phrases_agree(hit).then_some(span)
     }
 
     fn is_quiet(&self, hit: &Hit) -> bool {

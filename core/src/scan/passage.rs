@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use super::fold::{end_of_counted, fold};
-use super::keywords::Hit;
 use super::window::{NEAR_AFTER, NEAR_BEFORE, Window};
 use crate::rules::Owner;
+use crate::rules::fold::{end_of_counted, fold};
+use crate::rules::keywords::Hit;
 
 const CONTEXT_LINES: usize = 2;
 const CONTEXT_BYTES: usize = 240;

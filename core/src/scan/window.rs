@@ -2,13 +2,14 @@
 
 use std::ops::Range;
 
-use super::fold::{Folder, fold};
-use super::keywords::Hit;
-use crate::diagnosis::Quote;
+use crate::input::lines::Block;
+use crate::model::diagnosis::Quote;
+use crate::model::printable;
+use crate::rules::fold::{Folder, fold};
 use crate::rules::format::Sign;
+use crate::rules::keywords::Hit;
 use crate::rules::pattern::Pattern;
 use crate::rules::{Rules, Tone};
-use crate::text::{Block, printable};
 
 /// How far from its keyword a pattern may reach.
 const PATTERN_BEFORE: usize = 400;
@@ -63,7 +64,7 @@ impl<'a> Window<'a> {
     }
 
     /// Whether the sign's `near` and `not_near` phrases agree.
-    pub fn has_the_right_company(&self, hit: &Hit) -> bool {
+    pub fn near_phrases_agree(&self, hit: &Hit) -> bool {
         let sign = self.sign(hit);
         if sign.near.is_empty() && sign.not_near.is_empty() {
             return true;

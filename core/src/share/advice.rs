@@ -2,9 +2,9 @@
 
 use super::escape::{clip, markdown_block, markdown_code, markdown_text};
 use super::redact::redact;
-use crate::Explanation;
-use crate::diagnosis::{Ask, Diagnosis, Fault, Finding, Fix, Quote, Verdict};
-use crate::printable;
+use crate::model::Explanation;
+use crate::model::diagnosis::{Ask, Diagnosis, Fault, Finding, Fix, Quote, Verdict};
+use crate::model::printable;
 
 const REPLY_LIMIT: usize = 30_000;
 

@@ -1,6 +1,6 @@
 //! Puts any text into GitHub's Markdown so that it stays text: no mention, reference, link or markup.
 
-use crate::printable;
+use crate::model::printable;
 
 /// At most `limit` characters: both ends, since an error stands at the start or the end of a long line.
 pub(super) fn clip(text: &str, limit: usize) -> String {

@@ -10,7 +10,7 @@ use flate2::{Compression, Decompress, FlushDecompress, Status};
 use super::ShareError;
 use super::redact::redact;
 use super::report::bare_records;
-use crate::Diagnosis;
+use crate::model::diagnosis::Diagnosis;
 
 const KEY: &str = "log=";
 const FORMAT: u32 = 1;

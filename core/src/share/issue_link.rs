@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::ShareError;
 use super::escape::clip;
 use super::report::{Options, bare_records, markdown};
-use crate::Diagnosis;
-use crate::printable;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::printable;
 
 /// GitHub refuses addresses from about 8,000 bytes, and its sign-in page wraps ours in another.
 const URL_LIMIT: usize = 6_000;

@@ -8,7 +8,6 @@ mod advice;
 mod escape;
 mod fragment;
 mod issue_link;
-mod readback;
 mod record;
 mod redact;
 mod report;
@@ -19,7 +18,6 @@ pub use advice::{before_filing, general_reply, reply};
 pub use escape::{markdown_block, markdown_code, markdown_text};
 pub use fragment::{from_fragment, to_fragment};
 pub use issue_link::{IssueLink, Repository, issue_link, rule_request_link};
-pub(crate) use readback::Readback;
 pub use redact::{Private, Redacted, Replacement, redact, redact_text};
 pub use report::{Options, markdown};
 

@@ -3,23 +3,14 @@
 use std::collections::BTreeMap;
 
 use super::escape::{clip, markdown_block, markdown_code};
-use crate::diagnosis::{BasisLine, Diagnosis, Fact, Gap, Weight};
-use crate::order::OrderBy;
-use crate::printable;
-
-// Reports and links that people have stored depend on these words.
-pub(super) const START: &str = "Diagnosis by gputriage";
-pub(super) const ENVIRONMENT: &str = "Environment";
-pub(super) const EVIDENCE: &str = "Evidence";
-pub(super) const FILE: &str = "Lines of ";
-pub(super) const GAP: char = '⋮';
-pub(super) const SUPPLIED: &str = "stated";
-pub(super) const END: &str = "gputriage report format 1";
+use crate::model::diagnosis::{BasisLine, Diagnosis, Fact, Gap, Importance};
+use crate::model::printable;
+use crate::model::record_words::{ENVIRONMENT, EVIDENCE, FILE, GAP, SUPPLIED};
 
 /// How much of the record to keep.
 #[derive(Clone, Copy)]
 pub(super) struct Detail {
-    lightest: Weight,
+    least: Importance,
     width: usize,
     probe_reports: usize,
 }
@@ -27,19 +18,19 @@ pub(super) struct Detail {
 impl Detail {
     /// From everything down to the deciding lines alone.
     pub(super) const LEVELS: [Self; 8] = [
-        Self::new(Weight::Context, 4000, 16),
-        Self::new(Weight::Support, 4000, 16),
-        Self::new(Weight::Support, 4000, 1),
-        Self::new(Weight::Context, 4000, 0),
-        Self::new(Weight::Support, 4000, 0),
-        Self::new(Weight::Failure, 2000, 0),
-        Self::new(Weight::Evidence, 2000, 0),
-        Self::new(Weight::Evidence, 300, 0),
+        Self::new(Importance::Context, 4000, 16),
+        Self::new(Importance::Support, 4000, 16),
+        Self::new(Importance::Support, 4000, 1),
+        Self::new(Importance::Context, 4000, 0),
+        Self::new(Importance::Support, 4000, 0),
+        Self::new(Importance::Failure, 2000, 0),
+        Self::new(Importance::Evidence, 2000, 0),
+        Self::new(Importance::Evidence, 300, 0),
     ];
 
-    const fn new(lightest: Weight, width: usize, probe_reports: usize) -> Self {
+    const fn new(least: Importance, width: usize, probe_reports: usize) -> Self {
         Self {
-            lightest,
+            least,
             width,
             probe_reports,
         }
@@ -102,20 +93,20 @@ fn quoted_lines(diagnosis: &Diagnosis) -> Vec<BasisLine> {
         .flat_map(|finding| &finding.symptoms)
         .chain(&diagnosis.wrappers);
     let weighed = evidence
-        .map(|quote| (quote, Weight::Evidence))
-        .chain(others.map(|quote| (quote, Weight::Failure)));
+        .map(|quote| (quote, Importance::Evidence))
+        .chain(others.map(|quote| (quote, Importance::Failure)));
     let machine = diagnosis.machine.as_ref();
     let mut lines: Vec<BasisLine> = weighed
         .filter(|(quote, _)| !machine.is_some_and(|machine| machine.holds(quote)))
-        .map(|(quote, weight)| BasisLine {
+        .map(|(quote, importance)| BasisLine {
             file: quote.file.clone(),
             line: quote.line,
             text: quote.text.clone(),
-            weight,
+            importance,
             gap: Gap::default(),
         })
         .collect();
-    lines.order_by(|line| (line.file.clone(), line.line));
+    lines.sort_by_key(|line| (line.file.clone(), line.line));
     lines.dedup_by(|a, b| (&a.file, a.line, &a.text) == (&b.file, b.line, &b.text));
     lines
 }
@@ -133,7 +124,7 @@ fn listing(lines: &[BasisLine], detail: Detail) -> String {
         _ => format!("  {:width$} {GAP} {lines} lines, {bytes} bytes\n", ""),
     };
     for line in lines {
-        if line.weight > detail.lightest {
+        if line.importance > detail.least {
             skipped.bytes += line.text.len() as u64 + 1 + line.gap.bytes;
             skipped.lines += u64::from(!line.text.trim().is_empty()) + line.gap.lines;
             continue;
@@ -141,9 +132,9 @@ fn listing(lines: &[BasisLine], detail: Detail) -> String {
         if !out.is_empty() {
             out += &gap(skipped);
         }
-        let (mark, bar) = match line.weight {
-            Weight::Evidence => ('>', '|'),
-            Weight::Context => (' ', ':'),
+        let (mark, bar) = match line.importance {
+            Importance::Evidence => ('>', '|'),
+            Importance::Context => (' ', ':'),
             _ => (' ', '|'),
         };
         let text = clip(&printable(&line.text), detail.width);

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 
 use super::advice::{advice, headline};
-use super::record::{Detail, END, START, record};
+use super::record::{Detail, record};
 use super::redact::redact;
-use crate::Diagnosis;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::record_words::{END, START};
 
 /// GitHub takes 65,536 characters. We count bytes, and leave room for the reporter's own words.
 const LIMIT: usize = 60_000;

@@ -1,8 +1,9 @@
 use serde_json::json;
 
 use super::*;
-use crate::Diagnosis;
-use crate::diagnosis::{Origin, Quote};
+use crate::input::pasted_report::Readback;
+use crate::model::diagnosis::Diagnosis;
+use crate::model::diagnosis::{Origin, Quote};
 
 const ERROR: &str = "nvcc fatal : Unsupported gpu architecture 'compute_89'";
 

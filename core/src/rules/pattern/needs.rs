@@ -4,7 +4,7 @@
 use regex_syntax::ast::parse::Parser;
 use regex_syntax::ast::{Ast, RepetitionKind, RepetitionRange};
 
-use crate::scan::fold;
+use crate::rules::fold::fold;
 
 #[derive(Debug)]
 pub(super) enum Needs {

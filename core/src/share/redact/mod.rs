@@ -20,8 +20,7 @@ use regex::bytes::{Regex, RegexBuilder};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::Diagnosis;
-use crate::order::OrderBy;
+use crate::model::diagnosis::Diagnosis;
 
 /// A kind of private value.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -221,7 +220,7 @@ impl Redactor {
             }
         }
         // The sort is stable: of equal spans, the one found first decides the kind.
-        spans.order_by(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
+        spans.sort_by_key(|(range, _)| (range.start, std::cmp::Reverse(range.end)));
         let mut out = String::new();
         let mut done = 0;
         for (range, kind) in spans {

@@ -154,7 +154,7 @@ pub(super) fn means_the_name(text: &str, range: Range<usize>) -> bool {
     }
     if listed(VOCABULARY, name)
         || GPU_MODEL.is_match(name.as_bytes())
-        || crate::value::decimal(name).is_some()
+        || crate::model::value::decimal(name).is_some()
     {
         return false;
     }

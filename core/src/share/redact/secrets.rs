@@ -102,5 +102,5 @@ fn is_secret(before: &str, value: &str) -> bool {
 /// As `-12`, `0.5` or `1e-05`.
 fn is_number(value: &str) -> bool {
     let mut parts = value.splitn(2, ['e', 'E']);
-    parts.all(|part| crate::value::decimal(part.trim_start_matches('-')).is_some())
+    parts.all(|part| crate::model::value::decimal(part.trim_start_matches('-')).is_some())
 }

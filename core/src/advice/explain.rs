@@ -1,0 +1,79 @@
+//! Writes out a cause in full, for a reader who has no log.
+
+use super::proof::is_proven;
+use crate::model::Explanation;
+use crate::model::diagnosis::{Ask, Fix};
+use crate::rules::format::{self, Cause};
+use crate::rules::load::written_sources;
+use crate::rules::{Rules, Source};
+
+impl Rules {
+    pub fn explain(&self, cause: &str) -> Option<Explanation> {
+        let sources = written_sources(&self.custom);
+        let mut named = sources.iter().filter(|source| source.id() == cause);
+        named.find_map(|source| self.explain_file(source))
+    }
+
+    /// Every cause, by family.
+    pub fn explain_all(&self) -> Vec<Explanation> {
+        let sources = written_sources(&self.custom);
+        sources
+            .iter()
+            .filter_map(|source| self.explain_file(source))
+            .collect()
+    }
+
+    fn explain_file(&self, source: &Source) -> Option<Explanation> {
+        let cause: Cause = source.kind().is_empty().then(|| source.parse().ok())??;
+        let hits = cause.signs.iter().flat_map(|sign| &sign.hits);
+        let family = source
+            .path
+            .split_once('/')
+            .map_or("custom", |(folder, _)| folder);
+        let mut fixes: Vec<Fix> = Vec::new();
+        for fix in (cause.fixes.iter()).flat_map(|fix| self.general_fixes(source.id(), fix)) {
+            if !fixes.contains(&fix) {
+                fixes.push(fix);
+            }
+        }
+        Some(Explanation {
+            cause: source.id().to_owned(),
+            family: family.to_owned(),
+            explanation: cause.explanation.in_general(),
+            fault: cause.fault,
+            examples: hits.map(|hit| hit.text().trim().to_owned()).collect(),
+            fixes,
+            ask: (cause.asks.iter())
+                .map(|ask| Ask {
+                    summary: ask.summary.in_general(),
+                    commands: ask.commands.iter().map(|line| line.in_general()).collect(),
+                    fact: None,
+                })
+                .collect(),
+            wont_help: (cause.wont_help.iter())
+                .map(|remark| remark.parts().0.in_general())
+                .collect(),
+            title: cause.title,
+            layers: cause.layers,
+            sources: cause.sources,
+        })
+    }
+
+    fn general_fixes(&self, cause: &str, fix: &format::Fix) -> Vec<Fix> {
+        if let Some(recipe) = fix.recipe.as_ref().and_then(|id| self.recipe(id)) {
+            let fixes = recipe.fixes.iter();
+            return fixes
+                .flat_map(|fix| self.general_fixes(cause, fix))
+                .collect();
+        }
+        let general = fix.summary.iter().map(|summary| Fix {
+            summary: summary.in_general(),
+            commands: (fix.commands.iter().map(|line| line.in_general()))
+                .filter(|line| !line.is_empty())
+                .collect(),
+            check: fix.check.as_ref().map(|check| check.in_general()),
+            proven: is_proven(cause, fix),
+        });
+        general.collect()
+    }
+}

@@ -1,0 +1,265 @@
+//! A cause and this machine's values in, a finding out: fixes, questions and forecasts.
+
+use super::proof::is_proven;
+use crate::model::diagnosis::{Ask, Confidence, Finding, Fix, Quote};
+use crate::rules::template::Template;
+use crate::rules::{Values, format};
+use crate::scope::Scope;
+
+const MAX_ASKS: usize = 5;
+/// A diagnosed user has an answer already, and should not be interrogated.
+const MAX_QUESTIONS_BESIDE_A_FIX: usize = 2;
+
+/// That a cause is present, and why we think so.
+pub(crate) struct Claim<'a> {
+    /// An index into `Rules::causes`.
+    pub cause: usize,
+    pub confidence: Confidence,
+    /// What the evidence says about this machine.
+    pub detail: Option<String>,
+    pub evidence: Vec<Quote>,
+    pub scope: Scope<'a>,
+}
+
+/// A fix that fits this machine, and the scope as it will be afterwards.
+struct Fitted<'a> {
+    fix: Fix,
+    after: Scope<'a>,
+}
+
+/// The finding, and the questions whose answers would give it further fixes.
+pub(crate) fn finding(claim: &Claim) -> (Finding, Vec<Ask>) {
+    let scope = &claim.scope;
+    let named = &scope.rules.causes[claim.cause];
+    let cause = &named.rule;
+    let (fixes, missing) = fit(claim);
+    let mut questions = questions(scope, missing.iter());
+    questions.truncate(MAX_QUESTIONS_BESIDE_A_FIX);
+    let general = cause.explanation.fill(scope);
+    let general = general.unwrap_or_else(|| cause.explanation.in_general());
+    let remarks = cause.wont_help.iter().map(|remark| remark.parts());
+    let remarks = remarks.filter(|(_, when, unless)| scope.allows(when, unless));
+    let finding = Finding {
+        cause: named.id.clone(),
+        confidence: claim.confidence,
+        title: cause.title.clone(),
+        explanation: match &claim.detail {
+            Some(detail) => format!("{detail} {general}"),
+            None => general,
+        },
+        fault: cause.fault,
+        package: scope.get("package"),
+        layers: cause.layers.clone(),
+        evidence: claim.evidence.clone(),
+        symptoms: Vec::new(),
+        fixes: fixes.into_iter().map(|fitted| fitted.fix).collect(),
+        wont_help: remarks.filter_map(|(text, ..)| text.fill(scope)).collect(),
+        sources: cause.sources.clone(),
+    };
+    (finding, questions)
+}
+
+/// The fixes that fit, and the facts for want of which others were left out.
+fn fit<'a>(claim: &Claim<'a>) -> (Vec<Fitted<'a>>, Vec<String>) {
+    let rules = claim.scope.rules;
+    let mut fitter = Fitter {
+        cause: &rules.causes[claim.cause].id,
+        ..Fitter::default()
+    };
+    for fix in &rules.causes[claim.cause].rule.fixes {
+        match fix.recipe.as_ref().and_then(|id| rules.recipe(id)) {
+            None => fitter.add(fix, &claim.scope),
+            Some(recipe) => fitter.add_recipe(fix, recipe, &claim.scope),
+        }
+    }
+    (fitter.fitted, fitter.missing)
+}
+
+#[derive(Default)]
+struct Fitter<'a> {
+    cause: &'a str,
+    fitted: Vec<Fitted<'a>>,
+    missing: Vec<String>,
+    filled_groups: Vec<&'a String>,
+}
+
+impl<'a> Fitter<'a> {
+    fn is_wanted(&self, fix: &format::Fix, scope: &Scope) -> bool {
+        let is_taken = fix
+            .group
+            .as_ref()
+            .is_some_and(|group| self.filled_groups.contains(&group));
+        !is_taken && scope.allows(&fix.when, &fix.unless)
+    }
+
+    fn add_recipe(&mut self, fix: &'a format::Fix, recipe: &'a format::Recipe, scope: &Scope<'a>) {
+        if !self.is_wanted(fix, scope) {
+            return;
+        }
+        // A recipe's groups are its own, so that one cause can use it twice.
+        let outer_groups = std::mem::take(&mut self.filled_groups);
+        let (inner, first_new) = (scope.with(&fix.with), self.fitted.len());
+        recipe.fixes.iter().for_each(|step| self.add(step, &inner));
+        self.filled_groups = outer_groups;
+        for fitted in &mut self.fitted[first_new..] {
+            fitted.after = fitted.after.with(&fix.sets);
+        }
+        if self.fitted.len() > first_new {
+            self.filled_groups.extend(&fix.group);
+        }
+    }
+
+    fn add(&mut self, fix: &'a format::Fix, scope: &Scope<'a>) {
+        if !self.is_wanted(fix, scope) {
+            return;
+        }
+        let (filled, asked) = scope.watching(|| {
+            Some(Fix {
+                summary: fix.summary.as_ref()?.fill(scope)?,
+                commands: commands(&fix.commands, scope)?,
+                check: fix
+                    .check
+                    .as_ref()
+                    .and_then(|check| check.fill_command(scope)),
+                proven: is_proven(self.cause, fix),
+            })
+        });
+        let Some(filled) = filled else {
+            return self.missing.extend(asked);
+        };
+        self.filled_groups.extend(&fix.group);
+        if self.fitted.iter().all(|old| old.fix != filled) {
+            let after = scope.with(&fix.sets);
+            self.fitted.push(Fitted { fix: filled, after });
+        }
+    }
+}
+
+/// A command that comes out empty is left out: that is how a hole makes one optional.
+fn commands(templates: &[Template], scope: &Scope) -> Option<Vec<String>> {
+    let filled = templates.iter().map(|command| command.fill_command(scope));
+    filled
+        .filter(|command| command.as_deref() != Some(""))
+        .collect()
+}
+
+/// A question for each of these facts that is unknown and can be asked for.
+pub(crate) fn questions<'n>(scope: &Scope, facts: impl Iterator<Item = &'n String>) -> Vec<Ask> {
+    let mut asks: Vec<Ask> = Vec::new();
+    for name in facts.filter(|name| scope.get(name).is_none()) {
+        let declared = scope.rules.facts.get(name);
+        if let Some((question, fact)) =
+            declared.and_then(|fact| Some((fact.question.clone()?, fact)))
+            && asks.iter().all(|ask| ask.summary != question)
+        {
+            asks.push(Ask {
+                summary: question,
+                commands: fact.commands.clone(),
+                fact: Some(name.clone()),
+            });
+        }
+    }
+    asks
+}
+
+pub(crate) fn asks(asks: &[format::Ask], scope: &Scope) -> Vec<Ask> {
+    let fitting = asks
+        .iter()
+        .filter(|ask| scope.allows(&ask.when, &ask.unless));
+    let fill = |ask: &format::Ask| {
+        Some(Ask {
+            summary: ask.summary.fill(scope)?,
+            commands: commands(&ask.commands, scope)?,
+            fact: None,
+        })
+    };
+    fitting.filter_map(fill).collect()
+}
+
+/// The requests of an undetermined verdict: none twice, not too many, and never none.
+pub(crate) fn choose_asks(all: Vec<Ask>) -> Vec<Ask> {
+    let mut asks: Vec<Ask> = Vec::new();
+    for ask in all {
+        let repeats = |old: &Ask| {
+            old.summary == ask.summary || !ask.commands.is_empty() && old.commands == ask.commands
+        };
+        if asks.len() < MAX_ASKS && !asks.iter().any(repeats) {
+            asks.push(ask);
+        }
+    }
+    if asks.is_empty() {
+        asks.push(Ask {
+            summary: "Give the whole log, with a probe report from the same environment".into(),
+            commands: vec!["gputriage probe -o gputriage-report.json".into()],
+            fact: None,
+        });
+    }
+    asks
+}
+
+/// What will fail next: on the facts after the first fix, and on the facts as they are.
+pub(crate) fn forecasts(
+    now: Scope,
+    first: Option<&Claim>,
+    fallbacks: Vec<Claim>,
+    findings: &[Finding],
+) -> Vec<Finding> {
+    let now = first.map_or(now.clone(), |claim| now.with_facts_of(&claim.scope));
+    let fixed = first.and_then(|claim| fit(claim).0.into_iter().next());
+    let after = fixed.map_or(now.clone(), |fitted| now.with_facts_of(&fitted.after));
+    let predicted = (0..now.rules.causes.len()).filter_map(|cause| {
+        let (claim, preface) = match (predict(cause, &now), predict(cause, &after)) {
+            (Some(_), Some(claim)) => (claim, ""),
+            (None, Some(claim)) => (claim, "After the first fix: "),
+            (Some(claim), None) => (claim, "If you change less than the first fix says: "),
+            (None, None) => return None,
+        };
+        let detail = claim.detail.map(|detail| format!("{preface}{detail}"));
+        Some(Claim { detail, ..claim })
+    });
+    let mut forecasts: Vec<Finding> = Vec::new();
+    for forecast in fallbacks
+        .iter()
+        .map(finding)
+        .chain(predicted.map(|claim| finding(&claim)))
+    {
+        let stated = findings
+            .iter()
+            .filter(|old| old.confidence > Confidence::Possible);
+        if stated
+            .chain(&forecasts)
+            .all(|old| old.cause != forecast.0.cause)
+        {
+            forecasts.push(forecast.0);
+        }
+    }
+    forecasts.sort_by_key(|forecast| std::cmp::Reverse(forecast.confidence));
+    forecasts
+}
+
+fn predict<'a>(cause: usize, scope: &Scope<'a>) -> Option<Claim<'a>> {
+    scope.rules.causes[cause]
+        .rule
+        .forecasts
+        .iter()
+        .find_map(|forecast| {
+            let (holds, facts) = scope.watching(|| scope.allows(&forecast.when, &forecast.unless));
+            let mut evidence: Vec<Quote> = Vec::new();
+            for quote in facts
+                .iter()
+                .filter(|_| holds)
+                .filter_map(|fact| scope.quote(fact))
+            {
+                if !evidence.contains(quote) {
+                    evidence.push(quote.clone());
+                }
+            }
+            Some(Claim {
+                cause,
+                confidence: forecast.confidence,
+                detail: Some(holds.then(|| forecast.detail.fill(scope))??),
+                evidence,
+                scope: scope.clone(),
+            })
+        })
+}

@@ -1,0 +1,177 @@
+//! The faults that `rules/machine/` finds in one report, with their fixes.
+
+use super::conclude;
+use super::finding::{self, Claim};
+use crate::failure;
+use crate::machine::{Machine, MachineFault};
+use crate::model::diagnosis::{Confidence, Finding, Fix, Quote, Verdict};
+use crate::model::printable;
+use crate::model::report::TrialStatus;
+use crate::rules::condition::Condition;
+use crate::rules::machine_format::{FaultRule, Severity, TrialName};
+use crate::rules::{Rules, Values};
+use crate::scan::scan_text;
+use crate::scope::{Evidence, Scope};
+
+/// More lines of a compiler's output than the probe keeps.
+const MAX_OUTPUT_LINES: usize = 100;
+
+/// What the rules make of a failed build's output.
+enum Messages {
+    Known(Vec<MachineFault>),
+    Unknown(Quote),
+}
+
+pub(super) struct FaultFinder<'a> {
+    pub rules: &'a Rules,
+    pub machine: &'a Machine<'a>,
+}
+
+/// The fields behind the conditions, if these hold.
+fn quoted_fields(scope: &Scope, when: &[Condition], unless: &[Condition]) -> Option<Vec<Quote>> {
+    let (holds, facts) = scope.watching(|| scope.all(when) == Some(true));
+    let mut quotes: Vec<Quote> = Vec::new();
+    for quote in facts.iter().filter_map(|fact| scope.quote(fact)) {
+        if !quotes.contains(quote) {
+            quotes.push(quote.clone());
+        }
+    }
+    (holds && !scope.any(unless)).then_some(quotes)
+}
+
+impl FaultFinder<'_> {
+    fn scope(&self) -> Scope<'_> {
+        self.machine.evidence.scope()
+    }
+
+    /// Each cause once, by the first of the most severe rules that find it;
+    /// and the error of a failed build that no rule knows.
+    pub fn faults(&self) -> (Vec<MachineFault>, Option<Quote>) {
+        let (mut faults, mut unknown_error) = (Vec::<MachineFault>::new(), None);
+        for rule in &self.rules.machine.fault {
+            let has_rival =
+                rule.group.is_some() && faults.iter().any(|old| old.group == rule.group);
+            let evidence = quoted_fields(&self.scope(), &rule.when, &rule.unless);
+            let Some(evidence) = evidence.filter(|_| !has_rival) else {
+                continue;
+            };
+            let found = match rule.trial.and_then(|trial| self.read_messages(rule, trial)) {
+                None => self.claim(rule, evidence).into_iter().collect(),
+                Some(Messages::Known(found)) => found,
+                Some(Messages::Unknown(error)) => {
+                    unknown_error =
+                        unknown_error.or(Some(error).filter(|_| rule.weight == Severity::Fault));
+                    continue;
+                }
+            };
+            for fault in found {
+                match faults
+                    .iter_mut()
+                    .find(|old| old.finding.cause == fault.finding.cause)
+                {
+                    Some(old) if fault.severity < old.severity => *old = fault,
+                    Some(_) => {}
+                    None => faults.push(fault),
+                }
+            }
+        }
+        (faults, unknown_error)
+    }
+
+    fn claim(&self, rule: &FaultRule, evidence: Vec<Quote>) -> Option<MachineFault> {
+        let scope = self.scope().with(&rule.set);
+        let claim = Claim {
+            cause: self.rules.cause_index(rule.cause.as_ref()?)?,
+            confidence: rule.confidence.unwrap_or(Confidence::Likely),
+            detail: rule.detail.as_ref().and_then(|detail| detail.fill(&scope)),
+            evidence,
+            scope,
+        };
+        let mut finding = finding::finding(&claim).0;
+        let own = finding::asks(&rule.fix, &claim.scope)
+            .into_iter()
+            .map(|step| Fix {
+                summary: step.summary,
+                commands: step.commands,
+                check: Some("gputriage probe".into()),
+                proven: false,
+            });
+        if own.len() > 0 {
+            finding.fixes = own.collect();
+        }
+        Some(MachineFault {
+            asks: finding::asks(&self.rules.causes[claim.cause].rule.asks, &claim.scope),
+            reason: claim
+                .detail
+                .unwrap_or_else(|| format!("{}.", finding.title)),
+            finding,
+            severity: rule.weight,
+            group: rule.group.clone(),
+        })
+    }
+
+    /// Diagnoses a failed build's output as a log of its own.
+    fn read_messages(&self, rule: &FaultRule, name: TrialName) -> Option<Messages> {
+        let toolchain = self.machine.found.report.toolchain.as_ref()?;
+        let (field, trial) = match name {
+            TrialName::NvccFusedAdam => ("nvcc_fused_adam", &toolchain.nvcc_fused_adam),
+            TrialName::TritonStub => ("triton_stub", &toolchain.triton_stub),
+        };
+        if trial.status != TrialStatus::Failed {
+            return None;
+        }
+        let lines: Vec<String> = trial
+            .output
+            .iter()
+            .take(MAX_OUTPUT_LINES)
+            .map(|line| printable(line))
+            .collect();
+        let logs = [scan_text(self.rules, field, &lines.join("\n"))];
+        let evidence = Evidence::gather(self.rules, &logs, self.machine.facts.clone());
+        let readings = evidence.readings();
+        let diagnosis = conclude(&evidence, &readings, &failure::find(&logs, &readings));
+        let in_report = |quote: Quote| match quote.file == field {
+            true => self
+                .machine
+                .found
+                .quote(&format!("/toolchain/{field}/output/{}", quote.line - 1)),
+            false => Some(quote),
+        };
+        if diagnosis.verdict != Verdict::Diagnosed {
+            let first_line = || {
+                self.machine
+                    .found
+                    .quote(&format!("/toolchain/{field}/output/0"))
+            };
+            return diagnosis
+                .error
+                .and_then(in_report)
+                .or_else(first_line)
+                .map(Messages::Unknown);
+        }
+        let opening = rule
+            .detail
+            .as_ref()
+            .and_then(|detail| detail.fill(&self.scope()));
+        let to_fault = |mut finding: Finding| {
+            finding.evidence = finding.evidence.into_iter().filter_map(in_report).collect();
+            finding.symptoms.clear();
+            let introduce = |text: &str| {
+                opening
+                    .as_ref()
+                    .map_or(text.to_owned(), |it| format!("{it} {text}"))
+            };
+            finding.explanation = introduce(&finding.explanation);
+            MachineFault {
+                asks: Vec::new(),
+                reason: introduce(&format!("{}.", finding.title)),
+                finding,
+                severity: rule.weight,
+                group: rule.group.clone(),
+            }
+        };
+        Some(Messages::Known(
+            diagnosis.findings.into_iter().map(to_fault).collect(),
+        ))
+    }
+}

@@ -1,0 +1,143 @@
+//! Matches read in the light of the facts.
+
+use crate::model::diagnosis::Confidence;
+use crate::rules::format::{Cause, Role, Sign, Stage, Symptom, SymptomKind};
+use crate::rules::{Owner, Rules, Tone, Values};
+use crate::scan::Match;
+use crate::scope::Evidence;
+
+/// A match whose conditions are not false.
+pub(crate) struct Reading<'a> {
+    rules: &'a Rules,
+    /// An index into `Evidence::logs`.
+    pub log: usize,
+    pub found: &'a Match,
+    pub owner: Owner,
+    pub sign: &'a Sign,
+    pub confidence: Confidence,
+    /// A condition was unknown, and that is why it is only possible.
+    pub is_conditional: bool,
+    /// The facts that its `when` asked for.
+    pub depends_on: Vec<String>,
+}
+
+impl<'a> Evidence<'a> {
+    /// In the order of the input.
+    pub fn readings(&self) -> Vec<Reading<'a>> {
+        let logs = self.logs.iter().enumerate();
+        let matches =
+            logs.flat_map(|(index, log)| log.matches.iter().map(move |found| (index, found)));
+        matches
+            .filter_map(|(log, found)| self.read(log, found))
+            .collect()
+    }
+
+    fn read(&self, log: usize, found: &'a Match) -> Option<Reading<'a>> {
+        let owned = &self.rules.signs[found.sign];
+        let (owner, sign) = (owned.owner, &owned.sign);
+        let scope = self.scope().with_match(found);
+        let (holds, depends_on) = scope.watching(|| scope.all(&sign.when));
+        let confidence = match (holds, owner) {
+            _ if scope.any(&sign.unless) => return None,
+            (Some(true), _) => sign.confidence.unwrap_or(Confidence::Likely),
+            (None, Owner::Cause(_)) => Confidence::Possible,
+            _ => return None,
+        };
+        Some(Reading {
+            rules: self.rules,
+            log,
+            found,
+            owner,
+            sign,
+            confidence,
+            is_conditional: holds.is_none(),
+            depends_on,
+        })
+    }
+}
+
+impl<'a> Reading<'a> {
+    pub fn cause_index(&self) -> Option<usize> {
+        match self.owner {
+            Owner::Cause(index) => Some(index),
+            _ => None,
+        }
+    }
+
+    pub fn cause(&self) -> Option<&'a Cause> {
+        Some(&self.rules.causes[self.cause_index()?].rule)
+    }
+
+    pub fn symptom(&self) -> Option<&'a Symptom> {
+        match self.owner {
+            Owner::Symptom(index) => Some(&self.rules.symptoms[index].rule),
+            _ => None,
+        }
+    }
+
+    pub fn is_symptom_of_kind(&self, kind: SymptomKind) -> bool {
+        self.symptom().is_some_and(|symptom| symptom.kind == kind)
+    }
+
+    fn id(&self) -> Option<&'a String> {
+        match self.owner {
+            Owner::Cause(index) => Some(&self.rules.causes[index].id),
+            Owner::Symptom(index) => Some(&self.rules.symptoms[index].id),
+            _ => None,
+        }
+    }
+
+    pub fn stage(&self) -> Stage {
+        let own = self.cause().map(|cause| cause.stage);
+        (own.or(self.symptom().map(|symptom| symptom.stage))).unwrap_or(self.sign.stage)
+    }
+
+    /// The stage of failure that makes this cause a mere consequence.
+    pub fn follows(&self) -> Option<Stage> {
+        self.sign.follows.or(self.cause()?.follows)
+    }
+
+    /// A cause that is at least likely.
+    pub fn is_sure(&self) -> bool {
+        self.cause().is_some() && self.confidence >= Confidence::Likely
+    }
+
+    /// An error in a general shape, which no rule knows.
+    pub fn is_unknown_error(&self) -> bool {
+        self.owner == Owner::Error
+    }
+
+    /// Whether the text says that something failed, as opposed to warning of it.
+    pub fn is_failure(&self) -> bool {
+        match (self.owner, self.sign.role, self.found.tone) {
+            (Owner::Error, ..) => true,
+            (Owner::Cause(_) | Owner::Symptom(_), role, tone) => match role {
+                Role::Fatal => true,
+                Role::Error => tone != Tone::Warning,
+                Role::Fallback => tone == Tone::Error,
+                Role::Hint => false,
+            },
+            _ => false,
+        }
+    }
+
+    pub fn explains(&self, other: &Reading) -> bool {
+        let Some((cause, id)) = self.cause().zip(other.id()) else {
+            return false;
+        };
+        self.sign
+            .explains
+            .as_ref()
+            .unwrap_or(&cause.explains)
+            .contains(id)
+    }
+
+    pub fn shares_line_with(&self, other: &Reading) -> bool {
+        self.log == other.log && self.found.row == other.found.row
+    }
+
+    /// On an earlier line of the same text. Different files have no order.
+    pub fn precedes(&self, other: &Reading) -> bool {
+        self.log == other.log && self.found.row < other.found.row
+    }
+}

@@ -1,0 +1,122 @@
+//! Decoded text in, the lines that the tools wrote out: without colour codes, prefixes
+//! or JSON around them, and with line breaks where the tools had put them.
+
+mod block;
+mod breaks;
+mod escapes;
+
+pub(crate) use block::Block;
+pub use escapes::displayable;
+
+use crate::rules::{Layout, Prefixes};
+
+/// Text is cleaned and scanned in blocks of this size, cut at the same places however it is fed.
+const BLOCK_BYTES: usize = 1 << 18;
+
+pub(crate) struct Cleaner<'r> {
+    layout: &'r Layout,
+    pending: Vec<u8>,
+    next_line: u64,
+}
+
+impl<'r> Cleaner<'r> {
+    pub fn new(layout: &'r Layout) -> Self {
+        Self {
+            layout,
+            pending: Vec::new(),
+            next_line: 1,
+        }
+    }
+
+    pub fn feed(&mut self, text: &str, mut each: impl FnMut(Block)) {
+        let mut text = text.as_bytes();
+        while self.pending.len() + text.len() >= BLOCK_BYTES {
+            let (head, rest) = text.split_at(BLOCK_BYTES - self.pending.len());
+            self.pending.extend_from_slice(head);
+            text = rest;
+            let next = self.pending.split_off(block_end(&self.pending));
+            let raw = std::mem::replace(&mut self.pending, next);
+            self.pending.reserve(BLOCK_BYTES - self.pending.len());
+            each(self.clean(raw));
+        }
+        self.pending.extend_from_slice(text);
+    }
+
+    pub fn finish(mut self) -> Block {
+        let mut raw = std::mem::take(&mut self.pending);
+        raw.push(b'\n');
+        self.clean(raw)
+    }
+
+    fn clean(&mut self, raw: Vec<u8>) -> Block {
+        let (layout, prefixes) = (self.layout, &mut self.layout.prefixes());
+        let raw = Block::numbered(raw, &mut self.next_line);
+        // A wrap may fall inside a prefix or a colour code, or a prefix inside a wrapped line.
+        let raw = breaks::rejoin_wrapped(raw, layout);
+        let mut bare = strip_wrappers(&raw, layout, prefixes);
+        if bare.text.len() != raw.text.len() {
+            bare = breaks::rejoin_wrapped(bare, layout);
+        }
+        breaks::split_run_together(breaks::split_escaped(bare, layout), layout, prefixes)
+    }
+}
+
+/// Ends a block after a line if it can, else after a word, else before a character.
+fn block_end(text: &[u8]) -> usize {
+    let half = text.len() / 2;
+    let after = |byte| memchr::memrchr(byte, &text[half..]).map(|at| half + at + 1);
+    let before_character = || text.iter().rposition(|byte| byte & 0xc0 != 0x80);
+    (after(b'\n')
+        .or_else(|| after(b'\r'))
+        .or_else(|| after(b' ')))
+    .or_else(before_character)
+    .unwrap_or(text.len())
+}
+
+/// Removes what terminals and log collectors put in and around each line.
+fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
+    let lost_escapes = escapes::has_lost_escapes(&block.text);
+    let is_plain = !lost_escapes && escapes::is_plain(&block.text);
+    let has_returns = memchr::memchr(b'\r', &block.text).is_some();
+    let mut stripped = Vec::new();
+    block.rewrite(|line, out| {
+        if is_plain && !has_returns && line.first() != Some(&b'{') {
+            return out.extend_from_slice(prefixes.cut(line));
+        }
+        let message = json_message(line, layout);
+        let line = without_line_end(message.as_ref().map_or(line, |text| text.as_bytes()));
+        let is_plain = message.is_none() && is_plain || !lost_escapes && escapes::is_plain(line);
+        let mut start = 0;
+        for end in memchr::memchr2_iter(b'\r', b'\n', line).chain([line.len()]) {
+            let mut part = &line[start..end];
+            if !is_plain {
+                stripped.clear();
+                escapes::strip(part, lost_escapes, &mut stripped);
+                part = &stripped;
+            }
+            if start > 0 {
+                out.push(b'\n');
+            }
+            out.extend_from_slice(prefixes.cut(part));
+            start = end + 1;
+        }
+    })
+}
+
+fn without_line_end(line: &[u8]) -> &[u8] {
+    let last = line.iter().rposition(|byte| !matches!(byte, b'\r' | b'\n'));
+    &line[..last.map_or(0, |last| last + 1)]
+}
+
+/// The message of a line that a collector wrapped in a JSON object.
+fn json_message(line: &[u8], layout: &Layout) -> Option<String> {
+    if !line.starts_with(b"{\"") {
+        return None;
+    }
+    let named = |field: &&String| memchr::memmem::find(line, field.as_bytes()).is_some();
+    let mut fields = layout.json_fields.iter().filter(named).peekable();
+    fields.peek()?;
+    let object: serde_json::Value = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
+    let parts: Vec<&str> = fields.filter_map(|field| object[field].as_str()).collect();
+    (!parts.is_empty()).then(|| parts.join("\n"))
+}

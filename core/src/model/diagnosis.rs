@@ -1,0 +1,216 @@
+//! The result of a triage. Renderers and the page read this and nothing else.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+/// The version of the diagnosis's JSON form.
+pub const SCHEMA: u32 = 1;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Diagnosis {
+    pub schema: u32,
+    pub verdict: Verdict,
+    /// The verdict in one sentence.
+    pub summary: String,
+    /// Root causes, best first.
+    pub findings: Vec<Finding>,
+    /// What has not failed yet but will, on this machine or after the first fix.
+    pub forecasts: Vec<Finding>,
+    /// The innermost error of the failure, whether or not a rule knows it.
+    pub error: Option<Quote>,
+    /// Wrappers and follow-on errors that no finding accounts for.
+    pub wrappers: Vec<Quote>,
+    /// Alarming lines that are known to be harmless.
+    pub noise: Vec<Quote>,
+    pub facts: BTreeMap<String, Fact>,
+    pub conflicts: Vec<Conflict>,
+    pub ask: Vec<Ask>,
+    /// The lines that the verdict rests on, in the input's order. Alone, they are diagnosed alike.
+    #[serde(skip)]
+    pub basis: Vec<BasisLine>,
+    /// What the probe reports say, if any were given.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub machine: Option<crate::model::report::Assessment>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    /// The first finding is the root cause.
+    Diagnosed,
+    /// Something failed, but its cause is not in what was given.
+    Undetermined,
+    /// The real error is there, and no rule knows it.
+    Unrecognised,
+    NoFailure,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Confidence {
+    Possible,
+    Likely,
+    Certain,
+}
+
+/// Whose fault a cause usually is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Fault {
+    Environment,
+    /// The user's own code or settings.
+    Code,
+    /// Perhaps a bug in the library that failed.
+    Library,
+}
+
+/// A layer of the GPU stack.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Layer {
+    Gpu,
+    Driver,
+    Toolkit,
+    Compiler,
+    Torch,
+    Extension,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub cause: String,
+    pub confidence: Confidence,
+    pub title: String,
+    pub explanation: String,
+    pub fault: Fault,
+    /// The package at fault, where the log names it.
+    pub package: Option<String>,
+    /// The layer that is broken, or the two that do not fit each other.
+    pub layers: Vec<Layer>,
+    pub evidence: Vec<Quote>,
+    /// Later errors that this cause explains, in the log's order.
+    pub symptoms: Vec<Quote>,
+    pub fixes: Vec<Fix>,
+    pub wont_help: Vec<String>,
+    pub sources: Vec<String>,
+}
+
+/// A line of the user's input, free of control characters.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Quote {
+    pub file: String,
+    /// Counts line feeds in the decoded input, from 1.
+    pub line: u64,
+    pub text: String,
+    /// A few lines above it, for context.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub before: Vec<String>,
+    /// A few lines below it.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub after: Vec<String>,
+}
+
+/// A line of the excerpt that reports and links carry.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct BasisLine {
+    pub(crate) file: String,
+    pub(crate) line: u64,
+    pub(crate) text: String,
+    pub(crate) importance: Importance,
+    /// What is left out before the next line, or before the end.
+    pub(crate) gap: Gap,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) struct Gap {
+    pub bytes: u64,
+    /// Those with text.
+    pub lines: u64,
+}
+
+/// How much a verdict needs a line, most first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(crate) enum Importance {
+    Evidence,
+    Failure,
+    Support,
+    Context,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fix {
+    pub summary: String,
+    pub commands: Vec<String>,
+    /// A command that shows that the fix worked.
+    pub check: Option<String>,
+    /// Whether a scenario of the fault lab runs this fix.
+    #[serde(default)]
+    pub proven: bool,
+}
+
+/// Something to run or paste that would settle the diagnosis.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Ask {
+    pub summary: String,
+    pub commands: Vec<String>,
+    /// The fact that answers it, if the user can simply state one.
+    pub fact: Option<String>,
+}
+
+/// Where a fact came from, weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[cfg_attr(feature = "schema", derive(schemars::JsonSchema))]
+#[serde(rename_all = "kebab-case")]
+pub enum Origin {
+    /// What a person wrote.
+    Prose,
+    /// A listing such as `pip list` or `collect_env`.
+    Inventory,
+    Probe,
+    /// What the failing run itself printed.
+    Log,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Fact {
+    pub value: String,
+    pub origin: Origin,
+    pub file: Option<String>,
+    pub line: Option<u64>,
+    /// The fact that this one was looked up from, if nothing stated it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub implied_by: Option<String>,
+    /// The user supplied it beside the log, which overrides every other source.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub supplied: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Conflict {
+    pub fact: String,
+    /// The value in use comes first.
+    pub values: Vec<String>,
+    pub note: String,
+}
+
+/// Gives each variant its JSON name as `name()`.
+macro_rules! json_names {
+    ($($type:ident { $($variant:ident => $name:literal),+ })+) => {$(
+        impl $type {
+            pub fn name(self) -> &'static str {
+                match self { $(Self::$variant => $name),+ }
+            }
+        }
+    )+};
+}
+
+json_names! {
+    Verdict { Diagnosed => "diagnosed", Undetermined => "undetermined", Unrecognised => "unrecognised", NoFailure => "no-failure" }
+    Confidence { Possible => "possible", Likely => "likely", Certain => "certain" }
+    Fault { Environment => "environment", Code => "code", Library => "library" }
+    Origin { Prose => "prose", Inventory => "inventory", Probe => "probe", Log => "log" }
+}

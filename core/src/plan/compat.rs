@@ -1,0 +1,171 @@
+//! The compatibility tables as a look-up: choose a GPU or a PyTorch, and see what fits.
+
+use serde::Serialize;
+
+use super::Build;
+use crate::model::value::Version;
+use crate::rules::Rules;
+use crate::rules::tables::{ComputeCapability, Tables, Torch};
+
+/// One choice, and what goes with it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Entry {
+    /// The compute capability (`8.9`) or the release (`2.7`).
+    pub id: String,
+    pub title: String,
+    /// Labels and their values, for people to read.
+    pub facts: Vec<(String, String)>,
+    /// The PyTorch wheels that fit, newest first.
+    pub wheels: Vec<Wheel>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Wheel {
+    pub torch: String,
+    /// As `cu128`.
+    pub variant: String,
+    /// It is what `pip install torch` gives on Linux.
+    pub is_default: bool,
+    /// The compute capabilities that it has kernels for.
+    pub capabilities: Vec<String>,
+    pub python: String,
+    pub triton: String,
+    /// The oldest Linux driver that runs it.
+    pub driver: Option<String>,
+    pub command: String,
+}
+
+/// Where a table comes from. What is newer than `newest` is unknown.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Provenance {
+    pub subject: String,
+    pub newest: String,
+    pub sources: Vec<String>,
+}
+
+/// Every compute capability, oldest first.
+pub fn gpus(rules: &Rules) -> Vec<Entry> {
+    let rows = rules.tables.capability.iter();
+    rows.map(|row| gpu_entry(&rules.tables, row)).collect()
+}
+
+/// The entry for a GPU's name, as `NVIDIA GeForce RTX 4090`.
+pub fn gpu(rules: &Rules, name: &str) -> Option<Entry> {
+    let tables = &rules.tables;
+    let row = tables.capability(&tables.gpu_named(name)?.capability)?;
+    Some(gpu_entry(tables, row))
+}
+
+/// Every PyTorch release, oldest first.
+pub fn torch_releases(rules: &Rules) -> Vec<Entry> {
+    let rows = rules.tables.torch.iter();
+    rows.map(|row| torch_entry(&rules.tables, row)).collect()
+}
+
+pub fn provenance(rules: &Rules) -> Vec<Provenance> {
+    let all = rules.tables.about.iter().map(|about| Provenance {
+        subject: about.subject.clone(),
+        newest: about.newest.clone(),
+        sources: about.sources.clone(),
+    });
+    all.collect()
+}
+
+fn gpu_entry(tables: &Tables, gpu: &ComputeCapability) -> Entry {
+    let toolkits = match &gpu.last_toolkit {
+        Some(last) => format!("{} to {last}", gpu.first_toolkit),
+        None => format!("{} or later", gpu.first_toolkit),
+    };
+    let first_driver = (tables.toolkit(&gpu.first_toolkit)).filter(|_| !gpu.embedded);
+    let driver = (gpu
+        .last_driver
+        .as_ref()
+        .map(|last| format!("{last} at most")))
+    .or(first_driver.map(|row| format!("{} or later", row.branch())));
+    let flash_attn = match gpu.flash_attn_arch {
+        Some(_) => Some("yes"),
+        None => (tables
+            .capability
+            .iter()
+            .find(|row| row.flash_attn_arch.is_some()))
+        .and_then(|oldest| (gpu.id < oldest.id).then_some("no")),
+    };
+    Entry {
+        id: gpu.id.to_string(),
+        title: format!("{} {}: {}", gpu.architecture, gpu.id, gpu.examples),
+        facts: labelled([
+            ("CUDA toolkit", Some(toolkits)),
+            ("Driver", driver),
+            (
+                "Triton",
+                gpu.first_triton
+                    .as_ref()
+                    .map(|first| format!("{first} or later")),
+            ),
+            ("FlashAttention 2", flash_attn.map(str::to_owned)),
+            (
+                "PyTorch",
+                gpu.embedded
+                    .then(|| "NVIDIA's build for your JetPack".into()),
+            ),
+        ]),
+        wheels: wheels(tables, tables.builds().filter(|build| build.suits(gpu))),
+    }
+}
+
+fn torch_entry(tables: &Tables, release: &Torch) -> Entry {
+    let cudas: Vec<String> = release.builds.keys().map(Version::to_string).collect();
+    Entry {
+        id: release.id.cut(2).to_string(),
+        title: format!("PyTorch {}", release.id.cut(2)),
+        facts: labelled([
+            ("Built for CUDA", Some(cudas.join(", "))),
+            ("Python", Some(pythons(release))),
+            ("Triton", Some(release.triton.to_string())),
+            (
+                "gcc for extensions",
+                Some(format!("{} or later", release.min_gcc)),
+            ),
+        ]),
+        wheels: wheels(tables, tables.builds_of(release)),
+    }
+}
+
+fn labelled<const N: usize>(facts: [(&str, Option<String>); N]) -> Vec<(String, String)> {
+    let known = |(label, value): (&str, Option<String>)| Some((label.to_owned(), value?));
+    facts.into_iter().filter_map(known).collect()
+}
+
+fn pythons(release: &Torch) -> String {
+    format!("{} to {}", release.python.0, release.python.1)
+}
+
+fn wheels<'a>(tables: &Tables, builds: impl Iterator<Item = Build<'a>>) -> Vec<Wheel> {
+    let wheel = |build: Build| {
+        let (release, variant) = (build.release, build.variant());
+        Wheel {
+            torch: release.id.to_string(),
+            is_default: release.default_cuda == *build.cuda,
+            capabilities: build
+                .targets
+                .capabilities
+                .iter()
+                .map(Version::to_string)
+                .collect(),
+            python: pythons(release),
+            triton: release.triton.to_string(),
+            driver: tables.min_driver(build.cuda, false),
+            command: format!(
+                "pip install torch=={} --index-url https://download.pytorch.org/whl/{variant}",
+                release.id
+            ),
+            variant,
+        }
+    };
+    let mut wheels: Vec<Wheel> = builds.map(wheel).collect();
+    wheels.reverse();
+    wheels
+}

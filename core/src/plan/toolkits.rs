@@ -1,0 +1,129 @@
+//! Which toolkits fit, and which drivers they need.
+
+use super::Support;
+use crate::model::value::Version;
+use crate::rules::tables::{ComputeCapability, Msvc, Tables, Toolkit};
+
+/// The oldest and the newest version that will do.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Bounds {
+    pub min: Option<Version>,
+    pub max: Option<Version>,
+}
+
+impl Bounds {
+    pub fn hold(&self, version: &Version) -> bool {
+        (self.min.as_ref()).is_none_or(|min| version.loose_cmp(min).is_ge())
+            && (self.max.as_ref()).is_none_or(|max| version.loose_cmp(max).is_le())
+    }
+
+    pub fn and(self, other: Self) -> Self {
+        // A bound of 12 admits all of 12.x, so it is the wider one.
+        let width = |max: &Version| (max.major(), max.0.get(1).copied().unwrap_or(u64::MAX));
+        Self {
+            min: self.min.max(other.min),
+            max: self.max.into_iter().chain(other.max).min_by_key(width),
+        }
+    }
+}
+
+impl ComputeCapability {
+    pub fn toolkits(&self) -> Bounds {
+        Bounds {
+            min: Some(self.first_toolkit.clone()),
+            max: self.last_toolkit.clone(),
+        }
+    }
+}
+
+impl Toolkit {
+    pub fn takes_gcc(&self, gcc: &Version) -> bool {
+        gcc.loose_cmp(&self.max_gcc).is_le()
+    }
+
+    pub fn paired_driver(&self, on_windows: bool) -> String {
+        match (on_windows, &self.windows_driver) {
+            (false, _) => self.driver.clone(),
+            (true, Some(driver)) => driver.clone(),
+            (true, None) => self.branch().to_string(),
+        }
+    }
+
+    /// The branch of the driver that it shipped with.
+    pub fn branch(&self) -> u64 {
+        Version::parse(&self.driver).map_or(0, |driver| driver.major())
+    }
+}
+
+impl Tables {
+    pub fn toolkit(&self, version: &Version) -> Option<&Toolkit> {
+        self.toolkit.iter().find(|row| row.id == version.cut(2))
+    }
+
+    pub fn toolkits_within(&self, bounds: &Bounds) -> Vec<&Toolkit> {
+        (self.toolkit.iter().filter(|row| bounds.hold(&row.id))).collect()
+    }
+
+    pub fn msvc_for(&self, toolkit: &Toolkit) -> Option<&Msvc> {
+        (self.msvc.iter()).find(|row| Some(row.below) == toolkit.msc_below)
+    }
+
+    /// Whether that CUDA can compile for the GPU.
+    pub fn toolkit_support(&self, cuda: &Version, gpu: &ComputeCapability) -> Option<Support> {
+        let last = gpu.last_toolkit.as_ref();
+        if cuda.loose_cmp(&gpu.first_toolkit).is_lt() {
+            Some(Support::TooOld)
+        } else if last.is_some_and(|last| cuda.loose_cmp(last).is_gt()) {
+            Some(Support::Dropped)
+        } else {
+            let is_known = cuda.0.len() > 1 && cuda.cut(2) <= self.toolkit.last()?.id;
+            is_known.then_some(Support::Serves)
+        }
+    }
+
+    /// The one nearest to `wish`, or else to the usual one.
+    pub fn nearest_toolkit<'a>(
+        &self,
+        choices: &[&'a Toolkit],
+        wish: Option<&Version>,
+    ) -> Option<&'a Toolkit> {
+        let usual = self.toolkit.iter().rfind(|row| row.usual);
+        let wish = wish.or(usual.map(|row| &row.id))?;
+        (choices.iter().copied()).min_by_key(|row| wish.distance(&row.id))
+    }
+
+    /// "12.0 to 12.9", "11.8" or "12.8 or later".
+    pub fn describe_toolkits(&self, rows: &[&Toolkit]) -> Option<String> {
+        let (first, last) = (&rows.first()?.id, &rows.last()?.id);
+        Some(if *last == self.toolkit.last()?.id {
+            format!("{first} or later")
+        } else if first == last {
+            first.to_string()
+        } else {
+            format!("{first} to {last}")
+        })
+    }
+
+    /// The oldest driver on which programs built with that CUDA run.
+    pub fn min_driver(&self, cuda: &Version, on_windows: bool) -> Option<String> {
+        match self.cuda_major.iter().find(|row| row.id == cuda.cut(1)) {
+            Some(row) if on_windows => Some(row.windows_driver.clone()),
+            Some(row) => Some(row.driver.clone()),
+            None => Some(self.toolkit(cuda)?.paired_driver(on_windows)),
+        }
+    }
+
+    /// The newest CUDA that a driver supports in full.
+    pub fn cuda_of_driver(&self, driver: &Version) -> Option<&Version> {
+        // Windows numbers run a little ahead of their branch, and branches are five apart.
+        let is_known = driver.major() < self.toolkit.last()?.branch() + 5;
+        let reached = |row: &&Toolkit| is_known && row.branch() <= driver.major();
+        Some(&self.toolkit.iter().rfind(reached)?.id)
+    }
+
+    /// The newest branch that every card since the last dropped generation runs on.
+    pub fn usual_driver(&self) -> Option<u64> {
+        let lasts = (self.capability.iter()).filter_map(|row| row.last_driver.as_ref());
+        lasts.map(Version::major).max()
+    }
+}

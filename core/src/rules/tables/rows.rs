@@ -1,0 +1,117 @@
+//! The tables' rows. The comments in `rules/tables/` explain the fields.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+
+use crate::model::value::Version;
+use crate::rules::condition::Condition;
+use crate::rules::template::Template;
+
+macro_rules! rows {
+    ($($item:item)+) => {$(
+        #[derive(Debug, Deserialize)]
+        #[serde(deny_unknown_fields)]
+        $item
+    )+};
+}
+
+rows! {
+    pub(crate) struct About {
+        pub subject: String,
+        pub newest: String,
+        pub sources: Vec<String>,
+    }
+
+    pub(crate) struct ComputeCapability {
+        pub id: Version,
+        pub architecture: String,
+        pub examples: String,
+        pub first_toolkit: Version,
+        /// The first toolkit for the target with a suffix, as `sm_90a`, if that came later.
+        pub first_toolkit_specific: Option<Version>,
+        pub last_toolkit: Option<Version>,
+        pub last_driver: Option<Version>,
+        pub first_triton: Option<Version>,
+        pub flash_attn_arch: Option<Version>,
+        /// A Jetson: its toolkit, driver and PyTorch come with JetPack.
+        #[serde(default)]
+        pub embedded: bool,
+    }
+
+    pub(crate) struct Gpu {
+        pub capability: Version,
+        pub kind: String,
+        pub names: Vec<String>,
+    }
+
+    pub(crate) struct Toolkit {
+        pub id: Version,
+        pub max_gcc: Version,
+        pub max_clang: Option<Version>,
+        pub msc_below: Option<u32>,
+        /// Text, because a driver's number has leading zeros.
+        pub driver: String,
+        pub windows_driver: Option<String>,
+        pub installer: Option<String>,
+        #[serde(default)]
+        pub conda_forge: bool,
+        /// The one to advise when nothing speaks for another.
+        #[serde(default)]
+        pub usual: bool,
+    }
+
+    pub(crate) struct CudaMajor {
+        pub id: Version,
+        pub driver: String,
+        pub windows_driver: String,
+    }
+
+    pub(crate) struct Msvc {
+        pub below: u32,
+        pub name: String,
+        pub toolset: Version,
+    }
+
+    pub(crate) struct Torch {
+        pub id: Version,
+        pub builds: BTreeMap<Version, String>,
+        pub default_cuda: Version,
+        pub triton: Version,
+        pub triton_before: Option<Version>,
+        pub python: Span,
+        pub min_gcc: Version,
+        pub cxx11_abi_from: Option<Version>,
+        pub aarch64_from: Option<Version>,
+    }
+
+    pub(crate) struct Targets {
+        pub id: String,
+        pub capabilities: Vec<Version>,
+        #[serde(default)]
+        pub unconfirmed: Vec<Version>,
+    }
+
+    pub(crate) struct FlashAttn {
+        pub version: String,
+        pub cuda: Version,
+        pub torch: Option<Span>,
+        pub python: Option<Span>,
+    }
+
+    pub(crate) struct Stem {
+        pub name: String,
+        #[serde(default)]
+        pub when: Vec<Condition>,
+        pub text: Template,
+    }
+
+    /// The first and the last, both included.
+    pub(crate) struct Span(pub Version, pub Version);
+}
+
+impl Span {
+    pub fn holds(&self, version: &Version) -> bool {
+        version.loose_cmp(&self.0).is_ge() && version.loose_cmp(&self.1).is_le()
+    }
+}

@@ -1,0 +1,108 @@
+//! The entry point. Files and facts go in, in any order, and `diagnose` calls the stages.
+
+mod intake;
+mod rule_check;
+
+pub use intake::Input;
+pub use rule_check::Checked;
+
+use crate::advice::{self, ReportFindings};
+use crate::facts::Observation;
+use crate::failure;
+use crate::input::InputError;
+use crate::input::embedded_reports::Reports;
+use crate::machine::Machines;
+use crate::model::diagnosis::{Diagnosis, Origin};
+use crate::model::printable;
+use crate::rules::Rules;
+use crate::scan::Log;
+use crate::scope::Evidence;
+
+const MAX_SUPPLIED_BYTES: usize = 200;
+
+pub struct Triage<'r> {
+    rules: &'r Rules,
+    logs: Vec<Log>,
+    given: Vec<Observation>,
+    reports: Reports,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum FactError {
+    #[error("there is no fact `{0}`")]
+    NoSuchFact(String),
+    #[error("`{value}` cannot be read as the {label}")]
+    Unreadable { label: String, value: String },
+}
+
+impl<'r> Triage<'r> {
+    pub fn new(rules: &'r Rules) -> Self {
+        Self {
+            rules,
+            logs: Vec::new(),
+            given: Vec::new(),
+            reports: Reports::default(),
+        }
+    }
+
+    /// Starts a file: a log, a notebook or an archive of them. Probe reports in it are picked up.
+    pub fn open(&mut self, name: &str) -> Input<'_, 'r> {
+        Input::new(self, name, false)
+    }
+
+    /// Starts a file that must hold a probe report, or several. Other text in it is not read as a log.
+    pub fn open_report(&mut self, name: &str) -> Input<'_, 'r> {
+        Input::new(self, name, true)
+    }
+
+    /// States a fact, over anything that the input says. An empty value takes it back.
+    pub fn supply(&mut self, fact: &str, value: &str) -> Result<(), FactError> {
+        let declared = self.rules.facts.get(fact);
+        let declared = declared.ok_or_else(|| FactError::NoSuchFact(printable(fact)))?;
+        let value = printable(&value[..value.floor_char_boundary(MAX_SUPPLIED_BYTES)]);
+        let normal = declared.kind.normalise(&value);
+        if normal.is_none() && !value.trim().is_empty() {
+            let label = declared.label.clone();
+            return Err(FactError::Unreadable { label, value });
+        }
+        self.given
+            .retain(|old| !(old.fact.supplied && old.name == fact));
+        self.given.extend(normal.map(|value| {
+            let mut observation = Observation::new(fact, &value, Origin::Prose);
+            observation.fact.supplied = true;
+            observation
+        }));
+        Ok(())
+    }
+
+    /// The diagnosis of all that has been given so far. It never fails.
+    pub fn diagnose(&self) -> Diagnosis {
+        let Self {
+            rules,
+            logs,
+            given,
+            reports,
+        } = self;
+        let machines = Machines::read(rules, reports, logs, given);
+        let reported = (machines.as_ref()).map(|machines| ReportFindings::of(rules, machines));
+        let reported_facts = reported.as_ref().map_or(&[][..], ReportFindings::facts);
+        let evidence = Evidence::gather(rules, logs, [given, reported_facts].concat());
+        let readings = evidence.readings();
+        let failure = failure::find(logs, &readings);
+        let mut diagnosis = advice::conclude(&evidence, &readings, &failure);
+        if let Some(reported) = reported {
+            reported.add_to(&mut diagnosis, &evidence, &readings);
+        }
+        diagnosis
+    }
+}
+
+/// Diagnoses one file that is already in memory.
+pub fn diagnose(rules: &Rules, name: &str, bytes: &[u8]) -> Result<Diagnosis, InputError> {
+    let mut triage = Triage::new(rules);
+    let mut input = triage.open(name);
+    input.feed(bytes)?;
+    input.close()?;
+    Ok(triage.diagnose())
+}
