@@ -1,4 +1,5 @@
-//! A stretch of text that remembers the user's line numbers while its lines are cut and joined.
+//! A stretch of text that remembers the user's line numbers while its lines are cut and joined,
+//! and the prefixes that were cut from them.
 
 use std::ops::Range;
 
@@ -7,6 +8,16 @@ pub(crate) struct Block {
     pub text: Vec<u8>,
     /// Where each of the user's lines starts in `text`, in order.
     marks: Vec<Mark>,
+    /// Where in `text` a prefix was cut, in order.
+    cuts: Vec<Cut>,
+    /// The bytes of all those prefixes.
+    prefixes: Vec<u8>,
+}
+
+#[derive(Clone)]
+struct Cut {
+    at: usize,
+    prefix: Range<usize>,
 }
 
 #[derive(Clone, Copy)]
@@ -28,7 +39,11 @@ impl Block {
                 line: *next_line,
             });
         }
-        Self { text, marks }
+        Self {
+            text,
+            marks,
+            ..Self::default()
+        }
     }
 
     /// Each line, without its line feed.
@@ -45,8 +60,37 @@ impl Block {
         self.marks.get(index.wrapping_sub(1)).map_or(1, |m| m.line)
     }
 
-    /// Replaces each line by what `write` makes of it.
-    pub(super) fn rewrite(&self, mut write: impl FnMut(&[u8], &mut Vec<u8>)) -> Self {
+    /// What was cut from the start of the line at this offset, such as `node07: [rank3]: `.
+    /// Where one of the user's lines became several, those without a prefix share the one before.
+    #[allow(dead_code, reason = "error blocks will read rank and node from it")]
+    pub fn prefix(&self, at: usize) -> &[u8] {
+        let cut = self.cut_for(at).map(|index| &self.cuts[index]);
+        cut.map_or(&[], |cut| &self.prefixes[cut.prefix.clone()])
+    }
+
+    fn cut_for(&self, at: usize) -> Option<usize> {
+        let index = (self.cuts.partition_point(|cut| cut.at <= at)).checked_sub(1)?;
+        let start = self.cuts[index].at;
+        let is_same_line = memchr::memchr(b'\n', self.text.get(start..at)?).is_none()
+            || self.line_number(start) == self.line_number(at);
+        is_same_line.then_some(index)
+    }
+
+    /// Adds `line` without its prefix. `bare` is the end of `line` that is left.
+    pub(super) fn push_cut(&mut self, line: &[u8], bare: &[u8]) {
+        if bare.len() < line.len() {
+            let start = self.prefixes.len();
+            (self.prefixes).extend_from_slice(&line[..line.len() - bare.len()]);
+            self.cuts.push(Cut {
+                at: self.text.len(),
+                prefix: start..self.prefixes.len(),
+            });
+        }
+        self.text.extend_from_slice(bare);
+    }
+
+    /// Replaces each line by what `write` adds to the new block for it.
+    pub(super) fn rewrite(&self, mut write: impl FnMut(&[u8], &mut Self)) -> Self {
         self.rebuild(|line, out| {
             write(&self.text[line.clone()], out);
             line.end < self.text.len()
@@ -54,43 +98,68 @@ impl Block {
     }
 
     /// Like `rewrite`, but `write` also says whether a line feed follows.
-    pub(super) fn rebuild(
-        &self,
-        mut write: impl FnMut(Range<usize>, &mut Vec<u8>) -> bool,
-    ) -> Self {
-        let mut text = Vec::with_capacity(self.text.len());
-        let mut marks = Vec::with_capacity(self.marks.len());
+    pub(super) fn rebuild(&self, mut write: impl FnMut(Range<usize>, &mut Self) -> bool) -> Self {
+        let mut new = Self {
+            text: Vec::with_capacity(self.text.len()),
+            marks: Vec::with_capacity(self.marks.len()),
+            cuts: Vec::with_capacity(self.cuts.len()),
+            prefixes: self.prefixes.clone(),
+        };
         let mut old_marks = self.marks.iter().peekable();
+        let mut old_cuts = self.cuts.iter().peekable();
         for line in self.lines() {
-            let start = text.len();
-            let ends_line = write(line.clone(), &mut text);
+            let start = new.text.len();
+            let ends_line = write(line.clone(), &mut new);
+            let end = new.text.len();
+            // Most edits remove a prefix, so a place keeps its distance from the line's end.
+            let moved = |at: usize| match at <= line.start {
+                true => start,
+                false => end.saturating_sub(line.end - at).max(start),
+            };
             while let Some(mark) = old_marks.next_if(|mark| mark.at <= line.end) {
-                // Most edits remove a prefix, so a mark keeps its distance from the line's end.
-                let from_end = text.len().saturating_sub(line.end - mark.at).max(start);
-                let at = if mark.at <= line.start {
-                    start
-                } else {
-                    from_end
-                };
-                marks.push(Mark { at, ..*mark });
+                let at = moved(mark.at);
+                new.marks.push(Mark { at, ..*mark });
+            }
+            while let Some(cut) = old_cuts.next_if(|cut| cut.at <= line.end) {
+                let (at, prefix) = (moved(cut.at), cut.prefix.clone());
+                new.cuts.push(Cut { at, prefix });
             }
             if ends_line {
-                text.push(b'\n');
+                new.text.push(b'\n');
             }
         }
-        Self { text, marks }
+        if !self.cuts.is_empty() {
+            new.cuts.sort_by_key(|cut| cut.at);
+        }
+        new
     }
 
     pub fn append(&mut self, next: &Block) {
-        let shift = self.text.len();
+        let (shift, prefix_shift) = (self.text.len(), self.prefixes.len());
         self.marks.extend(next.marks.iter().map(|mark| Mark {
             at: mark.at + shift,
             ..*mark
         }));
+        self.cuts.extend(next.cuts.iter().map(|cut| Cut {
+            at: cut.at + shift,
+            prefix: cut.prefix.start + prefix_shift..cut.prefix.end + prefix_shift,
+        }));
         self.text.extend_from_slice(&next.text);
+        self.prefixes.extend_from_slice(&next.prefixes);
     }
 
     pub fn drop_front(&mut self, count: usize) {
+        let first_after = || self.cuts.partition_point(|cut| cut.at <= count);
+        let passed = self.cut_for(count).unwrap_or_else(first_after);
+        self.cuts.drain(..passed);
+        let first_used = self.cuts.iter().map(|cut| cut.prefix.start).min();
+        let unused = first_used.unwrap_or(self.prefixes.len());
+        self.prefixes.drain(..unused);
+        for cut in &mut self.cuts {
+            cut.at = cut.at.saturating_sub(count);
+            cut.prefix = cut.prefix.start - unused..cut.prefix.end - unused;
+        }
+
         self.text.drain(..count);
         let passed = self.marks.partition_point(|mark| mark.at <= count);
         self.marks.drain(..passed.saturating_sub(1));

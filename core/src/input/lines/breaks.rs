@@ -23,7 +23,7 @@ pub(super) fn rejoin_wrapped(block: Block, layout: &Layout) -> Block {
     };
     block.rebuild(|range, out| {
         let line = &block.text[range.clone()];
-        out.extend_from_slice(line);
+        out.text.extend_from_slice(line);
         let Some(rest) = block.text.get(range.end + 1..) else {
             return false;
         };
@@ -105,12 +105,12 @@ pub(super) fn split_escaped(block: Block, layout: &Layout) -> Block {
         let mut start = 0;
         if has_folded_lines(line) {
             for at in escapes.find_iter(line) {
-                out.extend_from_slice(&line[start..at]);
-                out.push(b'\n');
+                out.text.extend_from_slice(&line[start..at]);
+                out.text.push(b'\n');
                 start = at + 2;
             }
         }
-        out.extend_from_slice(&line[start..]);
+        out.text.extend_from_slice(&line[start..]);
     })
 }
 
@@ -130,14 +130,14 @@ pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut P
     block.rewrite(|line, out| {
         let is_one_warning = || line.len() < PLAIN_LINE && layout.tone(line) == Tone::Warning;
         if count > 1 && line.len() < LONG_LINE || is_one_warning() {
-            return out.extend_from_slice(line);
+            return out.text.extend_from_slice(line);
         }
         let mut start = 0;
         for space in layout.lost_breaks(line) {
-            out.extend_from_slice(prefixes.cut(&line[start..space]));
-            out.push(b'\n');
+            out.push_cut(&line[start..space], prefixes.cut(&line[start..space]));
+            out.text.push(b'\n');
             start = space + 1;
         }
-        out.extend_from_slice(prefixes.cut(&line[start..]));
+        out.push_cut(&line[start..], prefixes.cut(&line[start..]));
     })
 }

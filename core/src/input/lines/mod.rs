@@ -81,7 +81,7 @@ fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Bl
     let mut stripped = Vec::new();
     block.rewrite(|line, out| {
         if is_plain && !has_returns && line.first() != Some(&b'{') {
-            return out.extend_from_slice(prefixes.cut(line));
+            return out.push_cut(line, prefixes.cut(line));
         }
         let message = json_message(line, layout);
         let line = without_line_end(message.as_ref().map_or(line, |text| text.as_bytes()));
@@ -95,9 +95,9 @@ fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Bl
                 part = &stripped;
             }
             if start > 0 {
-                out.push(b'\n');
+                out.text.push(b'\n');
             }
-            out.extend_from_slice(prefixes.cut(part));
+            out.push_cut(part, prefixes.cut(part));
             start = end + 1;
         }
     })
@@ -119,4 +119,66 @@ fn json_message(line: &[u8], layout: &Layout) -> Option<String> {
     let object: serde_json::Value = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
     let parts: Vec<&str> = fields.filter_map(|field| object[field].as_str()).collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Rules;
+
+    fn cleaned(rules: &Rules, text: &str) -> Block {
+        let (mut cleaner, mut all) = (Cleaner::new(&rules.layout), Block::default());
+        cleaner.feed(text, |block| all.append(&block));
+        all.append(&cleaner.finish());
+        all
+    }
+
+    fn prefix_of<'a>(block: &'a Block, word: &str) -> &'a str {
+        let at = memchr::memmem::find(&block.text, word.as_bytes()).unwrap();
+        str::from_utf8(block.prefix(at)).unwrap()
+    }
+
+    #[test]
+    fn each_line_keeps_its_own_prefix() {
+        let rules = Rules::builtin();
+        let text = "node07: [rank3]: one\ntwo\n\x1b[36m(pid=9)\x1b[0m three\r[rank1]: four\n";
+        let block = cleaned(&rules, text);
+        assert_eq!(
+            ["one", "two", "three", "four"].map(|word| prefix_of(&block, word)),
+            ["node07: [rank3]: ", "", "(pid=9) ", "[rank1]: "]
+        );
+        let block = cleaned(&rules, "[rank0]: one [rank1]: two");
+        assert_eq!(
+            ["one", "two"].map(|word| prefix_of(&block, word)),
+            ["[rank0]: ", "[rank1]: "]
+        );
+    }
+
+    #[test]
+    fn prefixes_stay_with_their_lines_across_blocks() {
+        let line = |n| match n % 3 {
+            0 => format!("<{n}>\n"),
+            _ => format!("[rank{n}]: <{n}>\n"),
+        };
+        let text: String = (0..40_000).map(line).collect();
+        let mut block = cleaned(&Rules::builtin(), &text);
+        for n in [1, 3, 20_000, 39_998, 39_999] {
+            let word = format!("<{n}>");
+            let at = memchr::memmem::find(&block.text, word.as_bytes()).unwrap();
+            block.drop_front(at + 1);
+            assert!(line(n).as_bytes() == [block.prefix(0), word.as_bytes(), b"\n"].concat());
+        }
+    }
+
+    #[test]
+    fn a_program_or_a_label_is_no_host() {
+        let rules = Rules::builtin();
+        let names = "error ninja cc1 cc1plus collect2 python3 python3.11 step1 step100 epoch12 fp16 \
+            gcc-11 x86_64-linux-gnu-gcc-11 sha256 cu121 slurmstepd-node1 node gpu nvidia-cublas-cu12 \
+            make[2] 12.4.1 ipython3 worker1.py";
+        for name in names.split(' ') {
+            let block = cleaned(&rules, &format!("{name}: text"));
+            assert_eq!(prefix_of(&block, "text"), "", "{name}");
+        }
+    }
 }
