@@ -148,6 +148,13 @@ fn other_encodings_between_utf8_lines() {
             encoding_rs::WINDOWS_1251,
             "tile.cpp:8:3: ошибка: нет декларации",
         ),
+        (encoding_rs::WINDOWS_1251, "k.cpp:3:1: ошибка: нет"),
+        (
+            encoding_rs::WINDOWS_1251,
+            "k.cpp:3:1: ошибка: «x» не объявлен",
+        ),
+        (encoding_rs::IBM866, "tile.cpp:8:3: ошибка: нет декларации"),
+        (encoding_rs::GBK, "k.cpp:3:1: 错误: 未声明"),
     ] {
         let log = ["✓ ready\n".as_bytes(), &encoding.encode(line).0].concat();
         assert_eq!(diagnose(log).error.unwrap().text, line);

@@ -2,7 +2,6 @@
 
 mod decode;
 pub(crate) mod embedded_reports;
-mod encodings;
 mod json_text;
 pub(crate) mod lines;
 mod notebook;
@@ -13,9 +12,6 @@ use std::io::{Cursor, Read, Write};
 use flate2::write::MultiGzDecoder;
 
 use decode::Decoder;
-#[cfg(target_family = "wasm")]
-#[doc(hidden)]
-pub use encodings::decode_code_pages_with;
 
 /// The most that a zip archive or a notebook may hold, since neither can be read as a stream.
 pub const MAX_BUFFERED_BYTES: usize = 256 << 20;
@@ -106,7 +102,8 @@ struct File {
 
 enum Format {
     Unknown(Vec<u8>),
-    Text(Decoder),
+    /// With whether it has had anything but white space.
+    Text(Decoder, bool),
     Gzip(Box<MultiGzDecoder<Vec<u8>>>, Box<File>),
     Zip(Vec<u8>),
     Notebook(Vec<u8>),
@@ -137,7 +134,10 @@ impl File {
                     self.feed(rest, sink, budget)?;
                 }
             }
-            Format::Text(decoder) => decoder.feed(bytes, sink),
+            Format::Text(decoder, had_text) => decoder.feed(bytes, &mut |text| {
+                *had_text = *had_text || !text.trim_start().is_empty();
+                sink.text(text);
+            }),
             Format::Gzip(inflater, inner) => {
                 for step in bytes.chunks(INFLATE_STEP) {
                     let written = inflater.write_all(step);
@@ -191,7 +191,7 @@ impl File {
         } else {
             let decoder = Decoder::for_start(&start).ok_or_else(|| self.fail(Problem::Binary))?;
             sink.begin(&self.name);
-            Format::Text(decoder)
+            Format::Text(decoder, false)
         };
         self.feed(&start, sink, budget)
     }
@@ -200,8 +200,11 @@ impl File {
         self.identify(sink, budget)?;
         match std::mem::replace(&mut self.format, Format::Unknown(Vec::new())) {
             Format::Unknown(_) => Ok(()),
-            Format::Text(decoder) => {
-                let had_text = decoder.finish(sink);
+            Format::Text(decoder, mut had_text) => {
+                decoder.finish(&mut |text| {
+                    had_text = had_text || !text.trim_start().is_empty();
+                    sink.text(text);
+                });
                 sink.end();
                 had_text.then_some(()).ok_or(self.fail(Problem::Empty))
             }

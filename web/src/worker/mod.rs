@@ -11,7 +11,7 @@ use gputriage_web::protocol::{Refusal, Request};
 use js_sys::Array;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
-use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent, TextDecoder, TextDecoderOptions};
+use web_sys::{Blob, DedicatedWorkerGlobalScope, MessageEvent};
 
 use crate::worker::session::Session;
 
@@ -23,7 +23,6 @@ extern "C" {
 
 #[wasm_bindgen]
 pub fn serve() {
-    gputriage_core::input::decode_code_pages_with(decode_code_page);
     // Raises the worker's `error` event, on which the page tells the user and starts a new worker.
     std::panic::set_hook(Box::new(|panic| report_error(&panic.to_string().into())));
     let session = Rc::new(Session::new());
@@ -31,15 +30,6 @@ pub fn serve() {
         wasm_bindgen_futures::spawn_local(answer(session.clone(), event.data().unchecked_into()));
     });
     scope().set_onmessage(Some(receive.into_js_value().unchecked_ref()));
-}
-
-fn decode_code_page(label: &str, bytes: &[u8]) -> Option<String> {
-    let options = TextDecoderOptions::new();
-    options.set_fatal(true);
-    TextDecoder::new_with_label_and_options(label, &options)
-        .ok()?
-        .decode_with_u8_array(bytes)
-        .ok()
 }
 
 fn scope() -> DedicatedWorkerGlobalScope {

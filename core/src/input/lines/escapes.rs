@@ -17,42 +17,23 @@ pub fn displayable(line: &str) -> String {
 
 /// Whether `strip` would change nothing but line ends.
 pub(super) fn is_plain(text: &[u8]) -> bool {
-    let (words, rest) = text.as_chunks::<8>();
-    let mut last = [b' '; 8];
-    last[..rest.len()].copy_from_slice(rest);
-    let (mut word, mut index) = (last, words.len());
-    let (mut odd, mut next) = (0, 0);
-    loop {
-        odd |= odd_bytes(u64::from_le_bytes(word), next);
-        if index == 0 {
-            return odd == 0;
-        }
-        index -= 1;
-        (next, word) = (word[0], words[index]);
-    }
+    let Some(&last) = text.last() else {
+        return true;
+    };
+    // Without an early exit, the compiler checks many bytes at once.
+    let pairs = text.iter().zip(&text[1..]);
+    !pairs.fold(is_special(last, b' '), |any, (&byte, &next)| {
+        any | is_special(byte, next)
+    })
 }
 
-/// The top bit of each byte that is not plain. It takes eight at once, since the page's build does not vectorise.
+/// A control character, or the first byte of a character that `strip` may replace.
+/// The block elements of progress bars, which start with 0xe2 0x96, are kept.
 #[inline(always)]
-fn odd_bytes(word: u64, next: u8) -> u64 {
-    const EACH: u64 = u64::MAX / 0xff;
-    const TOP: u64 = EACH * 0x80;
-    // Of the low seven bits: adding carries into the top bit from `first` on, and from past `last` on.
-    #[inline(always)]
-    fn within(word: u64, first: u8, last: u8) -> u64 {
-        let (low, first, last) = (word & !TOP, u64::from(first & 0x7f), u64::from(last & 0x7f));
-        (low + EACH * (0x80 - first)) ^ (low + EACH * (0x7f - last))
-    }
-    let visible =
-        within(word, b' ', b'~') | within(word, b'\t', b'\n') | within(word, b'\r', b'\r');
-    let controls = !visible & !word & TOP;
-    if word & TOP == 0 {
-        return controls;
-    }
-    let following = word >> 8 | u64::from(next) << 56;
-    let is_bar = within(word, 0xe2, 0xe2) & within(following, 0x96, 0x96) & following;
-    let leads = within(word, 0xc2, 0xc2) | within(word, 0xe2, 0xe3) | within(word, 0xef, 0xef);
-    controls | leads & !is_bar & word & TOP
+fn is_special(byte: u8, next: u8) -> bool {
+    let is_control = (byte < b' ') & (byte != b'\t') & (byte != b'\n') & (byte != b'\r');
+    let is_lead = (byte == 0xc2) | (byte == 0xe3) | (byte == 0xef);
+    is_control | (byte == 0x7f) | is_lead | (byte == 0xe2) & (next != 0x96)
 }
 
 /// Whether colour codes survive here without their escape character, as after a copy.
@@ -146,18 +127,16 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_pair_of_bytes_is_judged_at_every_place_in_a_word() {
-        let is_odd = |byte: u8, next: u8| match byte {
-            b'\t' | b'\n' | b'\r' => false,
-            0xe2 => next != 0x96,
-            _ => byte.is_ascii_control() || [0xc2, 0xe3, 0xef].contains(&byte),
-        };
-        for [first, second] in (0..=u16::MAX).map(u16::to_le_bytes) {
-            let expected = !is_odd(first, second) && !is_odd(second, b' ');
-            for place in 0..9 {
-                let text = [&b"abcdefgh"[..place], &[first, second]].concat();
-                assert_eq!(is_plain(&text), expected, "{text:?}");
+    fn stripping_changes_no_text_that_is_called_plain() {
+        let mut plain = 0;
+        for character in ('\0'..='\u{ffff}').filter(|c| !['\r', '\n'].contains(c)) {
+            let (text, mut stripped) = (format!("a{character}"), Vec::new());
+            if is_plain(text.as_bytes()) {
+                strip(text.as_bytes(), false, &mut stripped);
+                assert_eq!(stripped, text.as_bytes(), "{character:?}");
+                plain += 1;
             }
         }
+        assert!(plain > 40_000 && is_plain("40%|██▌ |\r\n\t错误".as_bytes()));
     }
 }
