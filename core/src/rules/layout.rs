@@ -2,8 +2,8 @@
 
 use std::sync::OnceLock;
 
-use super::expression::{Expression, Searcher, plain_syntax};
 use super::format::LinePattern;
+use super::regex::{Regex, Searcher, plain_syntax};
 
 /// How a line presents the text in it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,7 +29,7 @@ pub(crate) struct Layout {
 #[derive(Default)]
 pub(super) struct AnyOf {
     patterns: Vec<String>,
-    compiled: OnceLock<Option<Expression>>,
+    compiled: OnceLock<Option<Regex>>,
 }
 
 /// Cuts off what launchers and log collectors put before a line.
@@ -45,7 +45,7 @@ impl AnyOf {
         let compile = || {
             self.patterns.first()?;
             let any = format!("(?:{}){repetition}", self.patterns.join("|"));
-            Expression::new(any, plain_syntax()).ok()
+            Regex::new(&any, plain_syntax()).ok()
         };
         Some(self.compiled.get_or_init(compile).as_ref()?.searcher())
     }

@@ -1,7 +1,6 @@
 //! The knowledge in `rules/`, loaded.
 
 pub(crate) mod condition;
-pub(crate) mod expression;
 pub(crate) mod fold;
 pub(crate) mod format;
 pub(crate) mod keywords;
@@ -9,6 +8,7 @@ mod layout;
 pub(crate) mod load;
 pub(crate) mod machine_format;
 pub(crate) mod pattern;
+pub(crate) mod regex;
 pub(crate) mod tables;
 pub(crate) mod template;
 mod validate;
@@ -28,8 +28,8 @@ use machine_format::MachineRules;
 use pattern::Pattern;
 use tables::Tables;
 
-/// The most that all patterns together keep of what their searches have learnt.
-const MAX_LEARNT_BYTES: usize = 5 << 20;
+/// The most that all patterns together keep in their caches.
+const MAX_CACHE_BYTES: usize = 12 << 20;
 
 /// Everything that gputriage knows. Load it once and use it for many logs.
 #[derive(Default)]
@@ -110,11 +110,11 @@ impl Rules {
     /// Keeps memory from following the variety of a log. Only speed depends on it.
     pub(crate) fn trim_caches(&self) {
         let searchers = || self.patterns().filter_map(Pattern::searcher_if_compiled);
-        let total: usize = searchers().map(|one| one.learnt_bytes()).sum();
-        if total > MAX_LEARNT_BYTES {
-            let fair_share = MAX_LEARNT_BYTES / searchers().count();
-            let largest = searchers().filter(|one| one.learnt_bytes() > fair_share);
-            largest.for_each(|mut one| one.forget());
+        let total: usize = searchers().map(|one| one.cache_bytes()).sum();
+        if total > MAX_CACHE_BYTES {
+            let fair_share = MAX_CACHE_BYTES / searchers().count();
+            let largest = searchers().filter(|one| one.cache_bytes() > fair_share);
+            largest.for_each(|mut one| one.drop_cache());
         }
     }
 

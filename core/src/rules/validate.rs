@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::condition::{Condition, Test};
-use super::expression::{Expression, plain_syntax};
 use super::format::{Ask, Cause, FactFile, Fix, LinePattern, Markers, Sign, Symptom};
+use super::regex::{Regex, plain_syntax};
 use super::template::Template;
 use super::{Owner, RuleError, RuleErrors, Rules, Source};
 use crate::rules::fold::fold;
@@ -127,7 +127,7 @@ impl Validator<'_> {
 
     fn markers(&mut self, markers: &Markers) {
         for LinePattern { pattern, .. } in markers.line_patterns() {
-            if let Err(error) = Expression::new(pattern.clone(), plain_syntax()) {
+            if let Err(error) = Regex::new(pattern, plain_syntax()) {
                 self.fault(pattern, regex_fault(&error));
             }
         }

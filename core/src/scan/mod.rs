@@ -1,11 +1,9 @@
 //! Text in, a bounded list of matches out.
 
-mod automaton;
-mod finder;
 mod kept;
 mod pass;
 mod passage;
-mod sieve;
+mod searches;
 mod window;
 
 pub(crate) use passage::Passage;
@@ -14,17 +12,15 @@ use crate::input::lines::{Block, Cleaner};
 use crate::model::diagnosis::Quote;
 use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Rules, Tone};
-use finder::Finder;
 use kept::Kept;
 use pass::Pass;
-use sieve::Sieve;
 use window::Window;
 
 /// The text kept on both sides of what is being scanned, so that no window is cut short.
 const MARGIN: usize = window::NEAR_BEFORE + window::NEAR_AFTER;
 /// Past this much of a log, each block gives fewer of a sign's repeats.
 const THOROUGH_BYTES: u64 = 2 << 20;
-/// One block of many different errors can teach the patterns 20 MB.
+/// One block of many different errors can fill the patterns' caches with 20 MB.
 const SIGNS_BETWEEN_TRIMS: usize = 32;
 /// Stands for any count of lines that is too far from the end to have been taken.
 const MANY_LINES: u64 = 1000;
@@ -83,8 +79,6 @@ impl<'r> Scanner<'r> {
         let matcher = Matcher {
             rules,
             name: crate::model::printable(name),
-            finder: Finder::new(&rules.keywords),
-            sieve: Sieve::new(rules),
             block: Block::default(),
             dropped: 0,
             scanned: 0,
@@ -120,7 +114,6 @@ impl<'r> Scanner<'r> {
 struct Matcher<'r> {
     rules: &'r Rules,
     name: String,
-    finder: Finder<'r>,
     block: Block,
     /// The bytes that came before `block`.
     dropped: u64,
@@ -129,15 +122,13 @@ struct Matcher<'r> {
     clock: Clock,
     /// By sign.
     kept: Vec<Kept>,
-    sieve: Sieve,
     counted: Vec<bool>,
 }
 
 impl Matcher<'_> {
     fn scan_to(&mut self, end: usize) {
-        let hits = self.finder.find(&self.block.text);
-        self.sieve.sift(self.rules, &self.block.text);
-        let pass = Pass::new(Window::new(self.rules, &self.block), &hits, &self.sieve);
+        let hits = self.rules.keywords.find(&self.block.text);
+        let pass = Pass::new(Window::new(self.rules, &self.block), &hits);
         let is_last = end == self.block.text.len();
         let is_deep = self.dropped > THOROUGH_BYTES && !is_last;
         let index_of = |at| hits.partition_point(|hit| hit.span.start < at);

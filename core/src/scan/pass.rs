@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::sieve::Sieve;
+use super::searches::Searches;
 use super::window::Window;
 use super::{Clock, ENOUGH_STEPS, MANY_LINES, Match};
 use crate::rules::format::Stage;
@@ -12,17 +12,17 @@ use crate::rules::{Owner, Tone};
 pub(super) struct Pass<'a> {
     window: Window<'a>,
     hits: &'a [Hit],
-    sieve: &'a Sieve,
+    searches: Searches,
     /// Where noise and boilerplate lie, in order and apart.
     quiet: Vec<Range<usize>>,
 }
 
 impl<'a> Pass<'a> {
-    pub fn new(window: Window<'a>, hits: &'a [Hit], sieve: &'a Sieve) -> Self {
+    pub fn new(window: Window<'a>, hits: &'a [Hit]) -> Self {
         let mut pass = Self {
             window,
             hits,
-            sieve,
+            searches: Searches::default(),
             quiet: Vec::new(),
         };
         let quiet_span = |hit| match pass.owner(hit) {
@@ -49,10 +49,7 @@ impl<'a> Pass<'a> {
     pub fn confirm(&self, hit: &Hit) -> Option<Range<usize>> {
         let span = match &self.window.sign(hit).pattern {
             None => hit.span.clone(),
-            Some(pattern) => {
-                let ends = hit.span.start..self.window.reach(hit).end;
-                (self.sieve).attempt(hit.sign, ends, || self.window.match_across(pattern, hit))?
-            }
+            Some(pattern) => self.searches.match_across(pattern, &self.window, hit)?,
         };
         self.window.near_phrases_agree(hit).then_some(span)
     }

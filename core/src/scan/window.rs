@@ -8,7 +8,6 @@ use crate::model::printable;
 use crate::rules::fold::{Folder, fold};
 use crate::rules::format::Sign;
 use crate::rules::keywords::Hit;
-use crate::rules::pattern::Pattern;
 use crate::rules::{Rules, Tone};
 
 /// How far from its keyword a pattern may reach.
@@ -55,14 +54,6 @@ impl<'a> Window<'a> {
         self.around(&hit.span, PATTERN_BEFORE, PATTERN_AFTER)
     }
 
-    pub fn match_across(&self, pattern: &Pattern, hit: &Hit) -> Option<Range<usize>> {
-        let reach = self.reach(hit);
-        if !pattern.is_worth_trying(|| self.folder.part(reach.clone())) {
-            return None;
-        }
-        (pattern.searcher()?).match_across(&self.block.text, reach, hit.span.clone())
-    }
-
     /// Whether the sign's `near` and `not_near` phrases agree.
     pub fn near_phrases_agree(&self, hit: &Hit) -> bool {
         let sign = self.sign(hit);
@@ -76,9 +67,9 @@ impl<'a> Window<'a> {
     }
 
     fn groups(&self, hit: &Hit, span: &Range<usize>) -> Vec<(&str, Range<usize>)> {
-        let pattern = self.sign(hit).pattern.as_ref();
-        pattern.map_or(Vec::new(), |pattern| {
-            pattern.groups(&self.block.text, span.clone())
+        let searcher = (self.sign(hit).pattern.as_ref()).and_then(|pattern| pattern.searcher());
+        searcher.map_or(Vec::new(), |mut one| {
+            one.groups(&self.block.text, span.clone())
         })
     }
 

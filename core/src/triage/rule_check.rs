@@ -1,9 +1,9 @@
 //! Checks rule files against the engine: the names that they use, and their examples.
 
 use crate::model::diagnosis::{Confidence, Diagnosis, Verdict};
-use crate::rules::expression::{Expression, plain_syntax};
 use crate::rules::format::{Example, Markers, Role};
 use crate::rules::load::{check_limits, written_sources};
+use crate::rules::regex::{Regex, plain_syntax};
 use crate::rules::{OwnedSign, Owner, RuleError, RuleErrors, RuleFile, Rules, Source};
 use crate::scan::scan_text;
 use crate::scope::{Evidence, is_computed};
@@ -70,7 +70,7 @@ impl Rules {
         }
         let markers = (source.kind() == "markers").then(|| source.parse::<Markers>().ok());
         for line in markers.flatten().iter().flat_map(Markers::line_patterns) {
-            let regex = Expression::new(line.pattern.clone(), plain_syntax());
+            let regex = Regex::new(&line.pattern, plain_syntax());
             for (texts, wanted, why) in
                 [(&line.hits, true, NOT_FOUND), (&line.misses, false, FOUND)]
             {

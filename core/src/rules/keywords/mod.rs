@@ -1,6 +1,10 @@
-//! Every sign's keywords, folded and sorted, so that those with a common start lie together.
+//! Finds every sign's keywords in one pass over a text.
+
+mod automaton;
+mod finder;
 
 use std::ops::Range;
+use std::sync::{Mutex, PoisonError};
 
 use super::fold::{FOLDED, counts, fold_onto};
 
@@ -16,6 +20,33 @@ pub(crate) struct Hit {
 
 #[derive(Default)]
 pub(crate) struct Keywords {
+    list: SortedKeywords,
+    /// Kept from one text to the next, since it is filled as it is used.
+    states: Mutex<automaton::States>,
+}
+
+impl Keywords {
+    /// Takes the keywords of each sign in turn.
+    pub fn new<'a>(signs: impl Iterator<Item = &'a [String]>) -> Self {
+        Self {
+            list: SortedKeywords::new(signs),
+            states: Mutex::default(),
+        }
+    }
+
+    /// In the text's order.
+    pub fn find(&self, text: &[u8]) -> Vec<Hit> {
+        let mut states = self.states.lock().unwrap_or_else(PoisonError::into_inner);
+        finder::find(
+            &mut automaton::Automaton::new(&self.list, &mut states),
+            text,
+        )
+    }
+}
+
+/// The keywords, folded and sorted, so that those with a common start lie together.
+#[derive(Default)]
+struct SortedKeywords {
     sorted: Vec<Keyword>,
     /// All the keywords' bytes.
     text: Vec<u8>,
@@ -31,22 +62,21 @@ struct Keyword {
 
 /// The keywords that start with the same `length` bytes.
 #[derive(Clone)]
-pub(crate) struct Stem {
+struct Prefix {
     keywords: Range<usize>,
     length: usize,
     /// How many of them, at the front, have no further indexed byte.
     ending: usize,
 }
 
-impl Stem {
-    pub fn ends_a_keyword(&self) -> bool {
+impl Prefix {
+    fn ends_a_keyword(&self) -> bool {
         self.ending > 0
     }
 }
 
-impl Keywords {
-    /// Takes the keywords of each sign in turn.
-    pub fn new<'a>(signs: impl Iterator<Item = &'a [String]>) -> Self {
+impl SortedKeywords {
+    fn new<'a>(signs: impl Iterator<Item = &'a [String]>) -> Self {
         let Self {
             mut sorted,
             mut text,
@@ -66,32 +96,32 @@ impl Keywords {
         Self { sorted, text }
     }
 
-    pub(crate) fn empty_stem(&self) -> Stem {
-        Stem {
+    fn empty_prefix(&self) -> Prefix {
+        Prefix {
             keywords: 0..self.sorted.len(),
             length: 0,
             ending: 0,
         }
     }
 
-    /// The stem with a folded byte more, if some keyword goes on so.
-    pub(crate) fn grow(&self, stem: &Stem, byte: u8) -> Option<Stem> {
+    /// The prefix with a folded byte more, if some keyword goes on so.
+    fn grow(&self, prefix: &Prefix, byte: u8) -> Option<Prefix> {
         let below = |keywords: &[Keyword], at: usize, limit: u8| {
             keywords.partition_point(|keyword| keyword.start.to_be_bytes()[at] < limit)
         };
-        let keywords = &self.sorted[stem.keywords.clone()];
-        let [first, end] = [byte, byte + 1].map(|limit| below(keywords, stem.length, limit));
-        (first < end).then(|| Stem {
-            keywords: stem.keywords.start + first..stem.keywords.start + end,
-            length: stem.length + 1,
-            ending: below(&keywords[first..end], stem.length + 1, 1),
+        let keywords = &self.sorted[prefix.keywords.clone()];
+        let [first, end] = [byte, byte + 1].map(|limit| below(keywords, prefix.length, limit));
+        (first < end).then(|| Prefix {
+            keywords: prefix.keywords.start + first..prefix.keywords.start + end,
+            length: prefix.length + 1,
+            ending: below(&keywords[first..end], prefix.length + 1, 1),
         })
     }
 
-    /// Where a stem ends at `end`, adds a hit for each keyword whose rest follows. Keeps `hits` in order.
-    pub(crate) fn complete(&self, stem: &Stem, text: &[u8], end: usize, hits: &mut Vec<Hit>) {
-        let (mut start, mut unseen) = (end, stem.length);
-        for keyword in &self.sorted[stem.keywords.start..][..stem.ending] {
+    /// Where a prefix ends at `end`, adds a hit for each keyword whose rest follows. Keeps `hits` in order.
+    fn complete(&self, prefix: &Prefix, text: &[u8], end: usize, hits: &mut Vec<Hit>) {
+        let (mut start, mut unseen) = (end, prefix.length);
+        for keyword in &self.sorted[prefix.keywords.start..][..prefix.ending] {
             let Some(end) = end_of(&self.text[keyword.rest.clone()], text, end) else {
                 continue;
             };

@@ -1,11 +1,11 @@
-//! Finds every sign's keywords in one pass.
+//! Walks the automaton over a text.
 //!
 //! Each step of the automaton waits for a table look-up, so the text is cut into lanes that are
-//! walked side by side. A lane starts from the root as a guess, and its first few steps are then mended.
+//! walked side by side. A lane starts from the root as a guess, and its first few steps are then corrected.
 
+use super::Hit;
 use super::automaton::{Automaton, ROOT, Row, UNKNOWN};
 use crate::rules::fold::counts;
-use crate::rules::keywords::{Hit, Keywords};
 
 const LANES: usize = 8;
 const LANE_BYTES: usize = 400;
@@ -14,63 +14,56 @@ const TILE_BYTES: usize = LANES * LANE_BYTES;
 /// The state after each byte of a tile.
 type Trace = [Row; TILE_BYTES];
 
-pub(super) struct Finder<'k> {
-    automaton: Automaton<'k>,
+/// In the text's order.
+pub(super) fn find(automaton: &mut Automaton, text: &[u8]) -> Vec<Hit> {
+    let (tiles, rest) = text.as_chunks::<TILE_BYTES>();
+    let mut last = [b' '; TILE_BYTES];
+    last[..rest.len()].copy_from_slice(rest);
+    let (mut hits, mut trace, mut row) = (Vec::new(), [UNKNOWN; TILE_BYTES], ROOT);
+    for (index, tile) in tiles.iter().chain([&last]).enumerate() {
+        walk_side_by_side(automaton.table(), tile, &mut trace);
+        let lanes = tile.as_chunks().0.iter().zip(trace.as_chunks_mut().0);
+        for (lane, trace) in lanes {
+            row = correct(automaton, row, lane, trace);
+        }
+        let mut at = next_odd(&trace, 0);
+        while at < TILE_BYTES {
+            // A byte that is passed over stays in the state that it found.
+            if counts(tile[at]) {
+                let end = index * TILE_BYTES + at + 1;
+                automaton.report(trace[at], text, end, &mut hits);
+            }
+            at = next_odd(&trace, at + 1);
+        }
+    }
+    hits
 }
 
-impl<'k> Finder<'k> {
-    pub fn new(keywords: &'k Keywords) -> Self {
-        let automaton = Automaton::new(keywords);
-        Self { automaton }
-    }
-
-    /// In the text's order.
-    pub fn find(&mut self, text: &[u8]) -> Vec<Hit> {
-        self.automaton.trim();
-        let (tiles, rest) = text.as_chunks::<TILE_BYTES>();
-        let mut last = [b' '; TILE_BYTES];
-        last[..rest.len()].copy_from_slice(rest);
-        let (mut hits, mut trace, mut row) = (Vec::new(), [UNKNOWN; TILE_BYTES], ROOT);
-        for (index, tile) in tiles.iter().chain([&last]).enumerate() {
-            walk_side_by_side(self.automaton.table(), tile, &mut trace);
-            let lanes = tile.as_chunks().0.iter().zip(trace.as_chunks_mut().0);
-            for (lane, trace) in lanes {
-                row = self.mend(row, lane, trace);
-            }
-            let mut at = next_odd(&trace, 0);
-            while at < TILE_BYTES {
-                // A byte that is passed over stays in the state that it found.
-                if counts(tile[at]) {
-                    let end = index * TILE_BYTES + at + 1;
-                    self.automaton.report(trace[at], text, end, &mut hits);
-                }
-                at = next_odd(&trace, at + 1);
-            }
+/// Makes a lane's trace that of a walk from `row`, and returns its last state.
+fn correct(
+    automaton: &mut Automaton,
+    row: Row,
+    lane: &[u8; LANE_BYTES],
+    trace: &mut [Row; LANE_BYTES],
+) -> Row {
+    if trace[LANE_BYTES - 1] == UNKNOWN {
+        // The steps from the guess are added too, or the like of this lane would be walked alone for ever.
+        let mut guess = ROOT;
+        for at in 0..LANE_BYTES {
+            guess = automaton.step(guess, lane[at]);
+            trace[at] = guess;
         }
-        hits
     }
-
-    /// Makes a lane's trace that of a walk from `row`, and returns its last state.
-    fn mend(&mut self, row: Row, lane: &[u8; LANE_BYTES], trace: &mut [Row; LANE_BYTES]) -> Row {
-        if trace[LANE_BYTES - 1] == UNKNOWN {
-            // The guess is learnt too, or the like of this lane would be walked alone for ever.
-            let mut guess = ROOT;
-            for at in 0..LANE_BYTES {
-                guess = self.automaton.step(guess, lane[at]);
-                trace[at] = guess;
-            }
+    let (mut row, mut at) = (row, 0);
+    while at < LANE_BYTES {
+        row = automaton.step(row, lane[at]);
+        if row == trace[at] {
+            break;
         }
-        let (mut row, mut at) = (row, 0);
-        while at < LANE_BYTES {
-            row = self.automaton.step(row, lane[at]);
-            if row == trace[at] {
-                break;
-            }
-            trace[at] = row;
-            at += 1;
-        }
-        trace[LANE_BYTES - 1]
+        trace[at] = row;
+        at += 1;
     }
+    trace[LANE_BYTES - 1]
 }
 
 /// The hot loop. It is spelled out, since the page's build does not unroll.
@@ -111,6 +104,7 @@ fn next_odd(trace: &Trace, mut at: usize) -> usize {
 mod tests {
     use proptest::collection::vec;
 
+    use super::super::Keywords;
     use super::*;
     use crate::rules::fold::fold;
 
@@ -139,10 +133,9 @@ mod tests {
         ) {
             let text = pieces.concat().into_bytes();
             let keywords = Keywords::new(signs.iter().map(Vec::as_slice));
-            let mut finder = Finder::new(&keywords);
-            // The first walk learns the steps, and the second takes them side by side.
+            // The first walk works out the steps, and the second takes them side by side.
             for _ in 0..2 {
-                let hits = finder.find(&text);
+                let hits = keywords.find(&text);
                 assert!(hits.is_sorted_by_key(|hit| hit.span.start));
                 let mut found: Vec<_> = hits.iter().map(|hit| (hit.span.start, hit.span.end, hit.sign)).collect();
                 found.sort();

@@ -1,0 +1,54 @@
+//! Runs a sign's pattern around its keywords in one block.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use super::window::Window;
+use crate::rules::keywords::Hit;
+use crate::rules::pattern::Pattern;
+
+/// After this many vain searches for a sign, one search of the whole block is the cheaper way on.
+const MAX_REFUSALS: usize = 24;
+
+/// By sign.
+#[derive(Default)]
+pub(super) struct Searches(RefCell<BTreeMap<usize, Searched>>);
+
+#[derive(Default)]
+struct Searched {
+    refusals: usize,
+    /// The pattern's matches in the whole block, once they have been sought.
+    everywhere: Option<Vec<Range<usize>>>,
+}
+
+impl Searches {
+    /// Of the pattern's successive matches within its reach, the first that overlaps the keyword.
+    pub fn match_across(
+        &self,
+        pattern: &Pattern,
+        window: &Window,
+        hit: &Hit,
+    ) -> Option<Range<usize>> {
+        let (text, reach) = (&window.block.text, window.reach(hit));
+        let mut signs = self.0.borrow_mut();
+        let searched = signs.entry(hit.sign).or_default();
+        if searched.refusals == MAX_REFUSALS && searched.everywhere.is_none() {
+            searched.everywhere = Some(pattern.searcher()?.matches(text, 0..text.len()).collect());
+        }
+        // Any match across the keyword overlaps one of the block's, or lies at the same place.
+        let is_ruled_out = searched.everywhere.as_ref().is_some_and(|all| {
+            let next = all.partition_point(|found| found.end <= reach.start);
+            all.get(next)
+                .is_none_or(|found| found.start >= hit.span.end)
+        });
+        if is_ruled_out {
+            return None;
+        }
+        let mut matches = pattern.searcher()?.matches(text, reach);
+        let found = matches.find(|found| found.end > hit.span.start);
+        let found = found.filter(|found| found.start < hit.span.end);
+        searched.refusals += usize::from(found.is_none());
+        found
+    }
+}
