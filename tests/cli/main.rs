@@ -3,6 +3,8 @@
 mod commands;
 #[cfg(target_os = "linux")]
 mod limits;
+mod snapshots;
+mod stored;
 mod threads;
 
 use std::io::Write;
