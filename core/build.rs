@@ -1,8 +1,6 @@
 //! Embeds `rules/` twice: as written, for `rules check` and `explain`, and as JSON
-//! without the examples, which loads several times faster and keeps the page small.
-//! Also lists the fixes that the fault lab's scenarios run as printed.
+//! without the examples, which loads several times faster.
 
-use std::collections::BTreeMap;
 use std::error::Error;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -22,7 +20,6 @@ fn embed() -> Result<(), Box<dyn Error>> {
     let root = Path::new(&env::var("CARGO_MANIFEST_DIR")?).join("../rules");
     let out = PathBuf::from(env::var("OUT_DIR")?);
     let (mut written, mut compact) = (String::from("&["), String::from("&["));
-    let mut rules = BTreeMap::new();
     for file in toml_files(&root)? {
         let path = file.strip_prefix(&root)?.to_string_lossy();
         let path = path.replace('\\', "/");
@@ -32,56 +29,10 @@ fn embed() -> Result<(), Box<dyn Error>> {
         drop_examples(&mut value);
         writeln!(written, "({path:?}, {text:?}),")?;
         writeln!(compact, "({path:?}, {:?}),", value.to_string())?;
-        rules.insert(path, value);
     }
-    fs::write(out.join("proven.rs"), proven(&root, &rules)?)?;
     fs::write(out.join("rules_toml.rs"), written + "]")?;
     fs::write(out.join("rules_json.rs"), compact + "]")?;
     Ok(())
-}
-
-/// For each fault of a scenario, the first fix of its cause that has the scenario's phrase.
-fn proven(root: &Path, rules: &BTreeMap<String, Value>) -> Result<String, Box<dyn Error>> {
-    println!("cargo::rerun-if-changed=../tests/lab/scenarios");
-    let mut list = String::from("&[");
-    // A copy of the sources without its tests proves nothing.
-    for file in toml_files(&root.join("../tests/lab/scenarios")).unwrap_or_default() {
-        let scenarios: Value = toml::from_str(&fs::read_to_string(&file)?)
-            .map_err(|error| format!("{}: {error}", file.display()))?;
-        let as_printed = items(&scenarios["scenario"]).filter(|one| one["substituted"] != true);
-        for fault in as_printed.flat_map(|scenario| items(&scenario["faults"])) {
-            if let (Some(cause), Some(phrase)) = (fault["cause"].as_str(), fault["fix"].as_str())
-                && let Some(texts) = (fixes_of(cause, rules).map(texts))
-                    .find(|texts| texts.iter().any(|text| text.contains(phrase)))
-            {
-                writeln!(list, "({cause:?}, &{texts:?}),")?;
-            }
-        }
-    }
-    Ok(list + "]")
-}
-
-fn fixes_of<'a>(
-    cause: &str,
-    rules: &'a BTreeMap<String, Value>,
-) -> impl Iterator<Item = &'a Value> {
-    let name = format!("/{cause}.toml");
-    let files = rules.iter().filter(move |(path, _)| path.ends_with(&name));
-    let fixes = files.flat_map(|(_, rule)| items(&rule["fix"]));
-    fixes.flat_map(|fix| {
-        let recipe =
-            (fix["recipe"].as_str()).and_then(|id| rules.get(&format!("recipes/{id}.toml")));
-        recipe.map_or(vec![fix], |recipe| items(&recipe["fix"]).collect())
-    })
-}
-
-fn texts(fix: &Value) -> Vec<&str> {
-    let all = [&fix["summary"]].into_iter().chain(items(&fix["commands"]));
-    (all.chain([&fix["check"]]).filter_map(Value::as_str)).collect()
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
 }
 
 fn toml_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {

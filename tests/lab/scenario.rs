@@ -1,4 +1,4 @@
-//! The files in `scenarios/`. `core/build.rs` reads them too, to mark the proven fixes.
+//! The files in `scenarios/`.
 
 use std::fs;
 use std::path::{Path, PathBuf};

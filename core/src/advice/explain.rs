@@ -72,7 +72,7 @@ impl Rules {
                 .filter(|line| !line.is_empty())
                 .collect(),
             check: fix.check.as_ref().map(|check| check.in_general()),
-            proven: is_proven(cause, fix),
+            proven: is_proven(self, cause, fix),
         });
         general.collect()
     }

@@ -121,7 +121,7 @@ impl<'a> Fitter<'a> {
                     .check
                     .as_ref()
                     .and_then(|check| check.fill_command(scope)),
-                proven: is_proven(self.cause, fix),
+                proven: is_proven(scope.rules, self.cause, fix),
             })
         });
         let Some(filled) = filled else {

@@ -91,7 +91,7 @@ fn the_manual_lists_every_value_and_recipe() {
         .unicode(false)
         .build()
         .unwrap();
-    for file in files("src/advice/computed") {
+    for file in files("src/plan/computed") {
         for found in name.captures_iter(&std::fs::read(file).unwrap()) {
             let found = std::str::from_utf8(&found[1]).unwrap();
             assert!(documented_names().contains(&found), "{found}");

@@ -111,6 +111,27 @@ fn wheel_works(machine: &Machine, torch: &str, cuda: &str) -> bool {
             .is_none_or(|driver| number(driver).0 >= oldest_driver)
 }
 
+/// Whether a toolkit knows the GPU, and goes with the installed PyTorch or with a wheel that works.
+fn some_toolkit_works(machine: &Machine) -> bool {
+    let is_jetson = |gpu: &&str| row("capability", gpu).get("embedded").is_some();
+    let goes_with_pytorch = |toolkit: &str| {
+        let has_its_major = |cuda: &str| number(cuda).0 == number(toolkit).0;
+        machine
+            .get("torch_cuda")
+            .is_none_or(|cuda| has_its_major(cuda))
+            || rows("torch").any(|release| {
+                let mut cudas = release["builds"].as_object().unwrap().keys();
+                cudas.any(|cuda| {
+                    has_its_major(cuda)
+                        && wheel_works(machine, release["id"].as_str().unwrap(), cuda)
+                })
+            })
+    };
+    let mut toolkits = column("toolkit", "id").into_iter();
+    !machine.get("compute_capability").is_some_and(is_jetson)
+        && toolkits.any(|toolkit| knows_gpu(machine, toolkit) && goes_with_pytorch(toolkit))
+}
+
 /// The number that follows `before` in a printed command.
 fn after<'a>(command: &'a str, before: &str) -> Option<&'a str> {
     let rest = command.split_once(before)?.1;
@@ -139,7 +160,10 @@ proptest! {
     fn a_toolkit_suits_the_gpu_and_the_pytorch_that_it_leaves(machine in machines()) {
         let finding = finding(&given(&machine, "install-toolkit"));
         let values = values_of(&finding);
-        let Some(toolkit) = values.get("fit.toolkit") else { return Ok(()) };
+        let Some(toolkit) = values.get("fit.toolkit") else {
+            prop_assert!(!some_toolkit_works(&machine), "a toolkit was overlooked");
+            return Ok(());
+        };
         prop_assert!(finding.fixes[0].summary.contains(toolkit));
         prop_assert!(knows_gpu(&machine, toolkit));
         let new_cuda = values.get("fit.torch_cuda").map(String::as_str);
@@ -158,8 +182,13 @@ proptest! {
     #[test]
     fn a_driver_still_supports_the_gpu(machine in machines()) {
         let values = values_of(&finding(&given(&machine, "update-driver")));
-        let (Some(branch), Some(gpu)) = (values.get("driver.branch"), machine.get("compute_capability")) else { return Ok(()) };
-        let last = row("capability", gpu).get("last_driver");
+        let last = machine.get("compute_capability").and_then(|gpu| row("capability", gpu).get("last_driver"));
+        let Some(branch) = values.get("driver.branch") else {
+            // No branch is named only where the installed one is past the last that every GPU in use takes.
+            let usual = rows("capability").filter_map(|gpu| gpu.get("last_driver")).map(field).max().unwrap();
+            prop_assert!(last.is_none() && machine.get("driver").is_some_and(|driver| number(driver).0 > usual.0));
+            return Ok(());
+        };
         prop_assert!(last.is_none_or(|last| number(branch) <= field(last)));
         if values.get("driver.exists").is_some_and(|exists| exists == "true") {
             prop_assert!(number(branch).0 >= number(&values["driver.needed"]).0);

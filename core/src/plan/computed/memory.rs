@@ -6,12 +6,6 @@ use crate::model::value;
 
 const MIB: f64 = 1024.0 * 1024.0;
 const GIB: f64 = 1024.0 * MIB;
-/// A process's own CUDA context and libraries, which older messages do not count, stay below this.
-const OWN_OVERHEAD: f64 = 2.0 * GIB;
-/// Less of the card than this, held by others, is the usual desktop and not the reason.
-const TAKEN_SHARE: f64 = 0.25;
-/// Every full card has some slack in its allocator; less than this share is not worth reclaiming.
-const FRAGMENTED_SHARE: f64 = 0.1;
 
 pub(super) fn function(name: &str) -> Option<Function> {
     Some(match name {
@@ -56,6 +50,7 @@ fn others(env: &Environment) -> Option<f64> {
 }
 
 fn kind(env: &Environment) -> Option<&'static str> {
+    let limits = env.rules.tables.gpu_memory.as_ref()?;
     let (wanted, total) = (size(env, "wanted")?, size(env, "total")?);
     if wanted > total {
         return Some("too-large");
@@ -64,13 +59,13 @@ fn kind(env: &Environment) -> Option<&'static str> {
     let overhead = if env.values.knows("process") {
         0.0
     } else {
-        OWN_OVERHEAD
+        limits.own_overhead_gib * GIB
     };
     let slack = unallocated(env).unwrap_or_default();
     Some(
-        if others > overhead.max(total * TAKEN_SHARE) && free + others >= wanted {
+        if others > overhead.max(total * limits.taken_share) && free + others >= wanted {
             "taken"
-        } else if slack >= wanted.max(total * FRAGMENTED_SHARE) {
+        } else if slack >= wanted.max(total * limits.fragmented_share) {
             "fragmented"
         } else {
             "full"

@@ -29,6 +29,11 @@ pub(super) fn function(name: &str) -> Option<Function> {
         "fit.exists" => |env| text(Fit::find(env)?.keeps_torch),
         "fit.toolkit" => |env| text(&Fit::find(env)?.best.id),
         "fit.range" => |env| (env.rules.tables).describe_toolkits(&Fit::find(env)?.all),
+        "fit.oldest" => |env| text(&Fit::find(env)?.all.first()?.id),
+        "fit.newest" => |env| {
+            let newest = &Fit::find(env)?.all.last()?.id;
+            text(newest).filter(|_| env.rules.tables.toolkit.iter().any(|row| row.id > *newest))
+        },
         "fit.max_gcc" => |env| text(&Fit::find(env)?.best.max_gcc),
         "fit.conda_forge" => |env| text(Fit::find(env)?.best.conda_forge),
         "fit.installer" => |env| Fit::find(env)?.best.installer.clone(),

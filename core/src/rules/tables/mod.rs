@@ -29,6 +29,8 @@ pub(crate) struct Tables {
     pub flash_attn: Vec<FlashAttn>,
     pub gib_per_job: Option<u32>,
     pub first_family_toolkit: Option<Version>,
+    pub gpu_memory: Option<GpuMemory>,
+    pub proven: Vec<Proven>,
     pub stem: Vec<Stem>,
 }
 
@@ -45,8 +47,10 @@ impl Tables {
         self.gpu.extend(new.gpu);
         self.other_makers.extend(new.other_makers);
         self.flash_attn.extend(new.flash_attn);
+        self.proven.extend(new.proven);
         self.stem.extend(new.stem);
         self.gib_per_job = new.gib_per_job.or(self.gib_per_job);
+        self.gpu_memory = new.gpu_memory.or(self.gpu_memory.take());
         if new.first_family_toolkit.is_some() {
             self.first_family_toolkit = new.first_family_toolkit;
         }

@@ -99,6 +99,18 @@ rows! {
         pub python: Option<Span>,
     }
 
+    pub(crate) struct GpuMemory {
+        pub own_overhead_gib: f64,
+        pub taken_share: f64,
+        pub fragmented_share: f64,
+    }
+
+    pub(crate) struct Proven {
+        pub cause: String,
+        /// The fix's summary, commands and check, as its rule has them.
+        pub texts: Vec<String>,
+    }
+
     pub(crate) struct Stem {
         pub name: String,
         #[serde(default)]

@@ -1,0 +1,67 @@
+//! Keeps `rules/tables/proven.toml` in step with the scenarios.
+
+use std::collections::BTreeSet;
+use std::fs;
+
+use toml::{Table, Value};
+
+use crate::scenario;
+
+const HEADER: &str = "# The fixes that the fault lab runs as printed. `UPDATE_PROVEN=1 cargo test --test lab` writes this file.\n";
+
+fn fixes_in(file: &std::path::Path) -> Vec<Value> {
+    let rule: Table = toml::from_str(&fs::read_to_string(file).unwrap()).unwrap();
+    rule["fix"].as_array().unwrap().clone()
+}
+
+/// The summary, commands and check of the cause's first fix that has the phrase.
+fn texts_of(cause: &str, phrase: &str) -> Vec<String> {
+    let rules = scenario::folder().join("../../rules");
+    let families = fs::read_dir(&rules)
+        .unwrap()
+        .map(|entry| entry.unwrap().path());
+    let mut files = families.map(|family| family.join(format!("{cause}.toml")));
+    let own = fixes_in(&files.find(|file| file.exists()).unwrap());
+    let fixes = own
+        .into_iter()
+        .flat_map(|fix| match fix.get("recipe").and_then(Value::as_str) {
+            Some(recipe) => fixes_in(&rules.join(format!("recipes/{recipe}.toml"))),
+            None => vec![fix],
+        });
+    let mut texts = fixes.map(|fix| -> Vec<String> {
+        let fields = ["summary", "commands", "check"]
+            .into_iter()
+            .filter_map(|name| fix.get(name));
+        let values = fields.flat_map(|field| {
+            field
+                .as_array()
+                .map_or(std::slice::from_ref(field), Vec::as_slice)
+        });
+        values
+            .map(|text| text.as_str().unwrap().to_owned())
+            .collect()
+    });
+    let found = texts.find(|texts| texts.iter().any(|text| text.contains(phrase)));
+    found.unwrap_or_else(|| panic!("no fix of {cause} has `{phrase}`"))
+}
+
+#[test]
+fn the_table_lists_exactly_the_fixes_that_are_run_as_printed() {
+    let scenarios = scenario::all().into_iter().filter(|one| !one.substituted);
+    let rows: BTreeSet<(String, Vec<String>)> = (scenarios.flat_map(|one| one.faults))
+        .filter_map(|fault| Some((fault.cause.clone(), texts_of(&fault.cause, &fault.fix?))))
+        .collect();
+    let mut text = HEADER.to_owned();
+    for (cause, texts) in rows {
+        let texts: String = texts.iter().map(|text| format!("  {text:?},\n")).collect();
+        text += &format!("\n[[proven]]\ncause = {cause:?}\ntexts = [\n{texts}]\n");
+    }
+    let path = scenario::folder().join("../../rules/tables/proven.toml");
+    if std::env::var_os("UPDATE_PROVEN").is_some() {
+        fs::write(&path, &text).unwrap();
+    }
+    assert!(
+        fs::read_to_string(path).unwrap() == text,
+        "rerun with UPDATE_PROVEN=1"
+    );
+}
