@@ -1,18 +1,16 @@
 //! `gputriage diagnose`.
 
-use std::fs::File;
-use std::io::{ErrorKind, IsTerminal, Read};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
-use gputriage_core::{Diagnosis, Input, Triage, share};
+use gputriage_core::{Diagnosis, Triage, share};
 
-use crate::{output, rules, terminal};
+use crate::{files, output, rules, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Logs, notebooks, .gz or .zip files of one job; `-` is standard input [default: -]
+    /// Logs, notebooks, archives or folders of one job; `-` is standard input [default: -]
     files: Vec<PathBuf>,
     /// A report from `gputriage probe`; give one for each node
     #[arg(long = "probe", value_name = "REPORT")]
@@ -51,12 +49,9 @@ pub fn run(mut args: Args) -> anyhow::Result<ExitCode> {
     if args.files.is_empty() && args.reports.is_empty() {
         args.files.push("-".into());
     }
-    for path in &args.files {
-        read_path(&mut triage, path)?;
-    }
+    files::read_logs(&mut triage, &args.files)?;
     for path in &args.reports {
-        let (name, reader) = open(path)?;
-        read(triage.open_report(&name), &name, reader)?;
+        files::read_report(&mut triage, path)?;
     }
     let diagnosis = triage.diagnose();
     let options = share::Options {
@@ -89,40 +84,6 @@ fn announce_report(diagnosis: &Diagnosis, options: &share::Options) {
     if options.redact {
         for replacement in share::redact(diagnosis).replacements {
             output::note(&format!("redacted: {replacement}"));
-        }
-    }
-}
-
-pub fn read_path(triage: &mut Triage, path: &Path) -> anyhow::Result<()> {
-    let (name, reader) = open(path)?;
-    read(triage.open(&name), &name, reader)
-}
-
-fn open(path: &Path) -> anyhow::Result<(String, Box<dyn Read>)> {
-    if path != Path::new("-") {
-        let name = path.display().to_string();
-        let file = File::open(path).with_context(|| name.clone())?;
-        return Ok((name, Box::new(file)));
-    }
-    if std::io::stdin().is_terminal() {
-        let end = if cfg!(windows) {
-            "Ctrl-Z and Enter"
-        } else {
-            "Ctrl-D"
-        };
-        output::note(&format!("Paste the log, then press {end}."));
-    }
-    Ok(("stdin".into(), Box::new(std::io::stdin().lock())))
-}
-
-fn read(mut input: Input, name: &str, mut reader: impl Read) -> anyhow::Result<()> {
-    let mut buffer = vec![0; 1 << 16];
-    loop {
-        match reader.read(&mut buffer) {
-            Ok(0) => return Ok(input.close()?),
-            Ok(count) => input.feed(&buffer[..count])?,
-            Err(error) if error.kind() == ErrorKind::Interrupted => {}
-            Err(error) => return Err(error).context(name.to_owned()),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod explain;
+mod files;
 mod output;
 mod probe;
 mod rules;

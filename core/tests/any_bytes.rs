@@ -60,7 +60,7 @@ fn commands(diagnosis: &Diagnosis) -> Vec<&String> {
 proptest! {
     #[test]
     fn any_bytes_give_a_diagnosis_or_a_reason(
-        start in select(vec![&b""[..], b"\x1f\x8b\x08", b"PK\x03\x04", b"\xff\xfe", b"{\"cells\":["]),
+        start in select(vec![&b""[..], b"\x1f\x8b\x08", b"PK\x03\x04", b"\xfd7zXZ\0", b"\x28\xb5\x2f\xfd", b"[{\"", b"\xff\xfe", b"{\"cells\":["]),
         rest in prop::collection::vec(any::<u8>(), 0..600),
     ) {
         match gputriage_core::diagnose(&RULES, "job.log", &[start, &rest].concat()) {

@@ -66,7 +66,10 @@ fn colours_with_and_without_their_escape() {
 #[test]
 fn line_ends_and_nuls() {
     assert_found(BUILD.replace('\n', "\r\n"), 4);
-    assert_found(BUILD.replace('\n', "\r"), 1);
+    assert_found(BUILD.replace('\n', "\r"), 4);
+    let bar = " 40%|██ | 2/5\r".repeat(9000);
+    assert_found(format!("{bar}\n{BUILD}"), 5);
+    assert_found(bar + &BUILD.replace('\n', "\r"), 9004);
     assert_found("\0".repeat(9000) + BUILD, 4);
 }
 
@@ -76,6 +79,77 @@ fn json_lines() {
         each_line(|line| serde_json::json!({"log": format!("{line}\n")}).to_string()),
         4,
     );
+}
+
+#[test]
+fn a_log_services_export() {
+    use serde_json::{Value, json, to_string_pretty};
+    let records = |make: fn(usize, &str) -> Value| -> Vec<Value> {
+        let log = steps(2000) + BUILD;
+        (log.lines().enumerate().map(|(n, line)| make(n, line))).collect()
+    };
+    let events = records(|n, line| json!({"timestamp": n, "message": line}));
+    let mut newest_first = records(
+        |n, line| json!({"timestamp": format!("2025-03-04T08:00:00.{n:06}Z"), "jsonPayload": {"message": line}}),
+    );
+    newest_first.reverse();
+    let insights = records(|_, line| json!([{"field": "@message", "value": line}]));
+    let wrapped_twice = records(|_, line| json!({"message": json!({"log": line}).to_string()}));
+    for export in [
+        json!({"events": events, "nextForwardToken": "f/1"}),
+        json!(newest_first),
+        json!({"results": insights}),
+        json!(wrapped_twice),
+    ] {
+        assert_found(export.to_string(), 2004);
+        assert_found(to_string_pretty(&export).unwrap(), 2004);
+    }
+    let page = |events: &[Value]| format!("{:#}\n", json!({"events": events}));
+    assert_found(page(&events[..1000]) + &page(&events[1000..]), 2004);
+    let whole = page(&events);
+    assert_found(&whole[..whole.len() - 40], 2004);
+    assert_found(page(&events[..2]) + BUILD, 6);
+}
+
+#[test]
+fn html_escaping() {
+    let log = KEY_ERROR.replace("load", "<module>");
+    let plain = diagnose(&log);
+    for escaped in [
+        log.replace('"', "&quot;").replace('\'', "&#x27;"),
+        log.replace('<', "&lt;"),
+        log.replace('\'', "&amp;#39;"),
+    ] {
+        assert_eq!(diagnose(escaped), plain);
+    }
+    let record = |line: &str| serde_json::json!({"log": line.replace('\'', "&#39;")}).to_string();
+    assert_found(each_line(record), 4);
+}
+
+#[test]
+fn a_pasted_report_that_lost_a_part() {
+    use gputriage_core::share::{Options, markdown};
+    for log in [BUILD, KEY_ERROR, LAUNCHER_SUMMARY, OUT_OF_MEMORY] {
+        let diagnosis = diagnose(log);
+        let report = markdown(&diagnosis, &Options::default());
+        let from = |words| &report[report.find(words).unwrap()..];
+        let without_foot = report.trim_end().rsplit_once('\n').unwrap().0;
+        for part in [from("\n"), from("### Env"), from("Lines of"), without_foot] {
+            let again = diagnose(part);
+            assert_eq!(answer(&again), answer(&diagnosis), "{part}");
+            assert_eq!(again.findings.len(), diagnosis.findings.len());
+            assert_eq!(
+                again.error.unwrap().text,
+                diagnosis.error.as_ref().unwrap().text
+            );
+        }
+    }
+}
+
+#[test]
+fn the_words_of_a_reports_heading_hide_no_log() {
+    let log = format!("## Diagnosis by gputriage: none\n{BUILD}### Environment\nUbuntu\n");
+    assert_found(log, 5);
 }
 
 #[test]

@@ -71,7 +71,6 @@ fn bad_input_names_the_file_and_the_cause() {
     for (args, said) in [
         (&["diagnose"][..], "stdin: it is empty"),
         (&["diagnose", LOG, "absent.log"], "absent.log: No such file"),
-        (&["diagnose", "."], ".: Is a directory"),
         (&["diagnose", binary], "gputriage: it is binary data"),
         (&["diagnose", LOG, "--rules", "absent"], "absent"),
         (

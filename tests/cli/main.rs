@@ -1,6 +1,7 @@
 //! `diagnose`, `explain` and `rules check`, driven as a user would.
 
 mod commands;
+mod files;
 #[cfg(target_os = "linux")]
 mod limits;
 mod threads;

@@ -61,6 +61,9 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> String {
             }
         }
     }
+    let unread = diagnosis.unread_in_brief().into_iter();
+    let unread = unread.map(|part| format!("{}: {}", part.file, part.reason));
+    bullets(&mut page, "not read:", &unread.collect::<Vec<_>>());
     for forecast in &diagnosis.forecasts {
         in_brief(&mut page, "next", forecast);
     }

@@ -5,8 +5,10 @@ mod explain;
 mod finding;
 mod machine_faults;
 mod proof;
+mod unread;
 mod verdict;
 mod with_reports;
 
+pub(crate) use unread::add_unread;
 pub(crate) use verdict::conclude;
 pub(crate) use with_reports::ReportFindings;

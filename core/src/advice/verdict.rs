@@ -42,6 +42,7 @@ pub(crate) fn conclude<'r, 'a>(
         facts: evidence.facts.reported(evidence.rules),
         conflicts: evidence.facts.conflicts.clone(),
         ask: Vec::new(),
+        unread: Vec::new(),
         basis: Vec::new(),
         machine: None,
     };

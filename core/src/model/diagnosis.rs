@@ -26,6 +26,9 @@ pub struct Diagnosis {
     pub facts: BTreeMap<String, Fact>,
     pub conflicts: Vec<Conflict>,
     pub ask: Vec<Ask>,
+    /// What was given but could not be read, or not to its end.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub unread: Vec<Unread>,
     /// The lines that the verdict rests on, in the input's order. Alone, they are diagnosed alike.
     #[serde(skip)]
     pub basis: Vec<BasisLine>,
@@ -103,7 +106,7 @@ pub struct Finding {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Quote {
     pub file: String,
-    /// Counts line feeds in the decoded input, from 1.
+    /// Counts the lines of the decoded input, from 1.
     pub line: u64,
     pub text: String,
     /// A few lines above it, for context.
@@ -159,6 +162,24 @@ pub struct Ask {
     pub commands: Vec<String>,
     /// The fact that answers it, if the user can simply state one.
     pub fact: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Unread {
+    pub file: String,
+    pub reason: String,
+}
+
+impl Diagnosis {
+    /// The first of `unread`, and a count of the rest, as few enough entries to show.
+    pub fn unread_in_brief(&self) -> Vec<Unread> {
+        let (shown, rest) = self.unread.split_at(self.unread.len().min(10));
+        let more = (!rest.is_empty()).then(|| Unread {
+            file: "other files".into(),
+            reason: format!("{} more", rest.len()),
+        });
+        shown.iter().cloned().chain(more).collect()
+    }
 }
 
 /// Where a fact came from, weakest first.

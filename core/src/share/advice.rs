@@ -33,6 +33,7 @@ pub fn reply(diagnosis: &Diagnosis) -> String {
     let mut page = Blocks::within(REPLY_LIMIT);
     page.paragraph(&format!("### {}", headline(&diagnosis)));
     page.verdict(&diagnosis, true);
+    page.push(&super::record::unread(&diagnosis));
     page.text
 }
 

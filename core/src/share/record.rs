@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::escape::{clip, markdown_block, markdown_code};
-use crate::model::diagnosis::{BasisLine, Diagnosis, Fact, Gap, Importance};
+use crate::model::diagnosis::{BasisLine, Diagnosis, Fact, Gap, Importance, Unread};
 use crate::model::printable;
-use crate::model::record_words::{ENVIRONMENT, EVIDENCE, FILE, GAP, SUPPLIED};
+use crate::model::record_words::{ENVIRONMENT, EVIDENCE, FILE, GAP, SUPPLIED, UNREAD};
 
 /// How much of the record to keep.
 #[derive(Clone, Copy)]
@@ -38,7 +38,17 @@ impl Detail {
 }
 
 pub(super) fn record(diagnosis: &Diagnosis, detail: Detail) -> String {
-    environment(&diagnosis.facts) + &evidence(diagnosis, detail) + &probe_reports(diagnosis, detail)
+    environment(&diagnosis.facts)
+        + &evidence(diagnosis, detail)
+        + &unread(diagnosis)
+        + &probe_reports(diagnosis, detail)
+}
+
+pub(super) fn unread(diagnosis: &Diagnosis) -> String {
+    let code = |text: &str| markdown_code(&clip(text, 200));
+    let parts = diagnosis.unread_in_brief().into_iter();
+    let line = |part: Unread| format!("{UNREAD}{}: {}\n\n", code(&part.file), code(&part.reason));
+    parts.map(line).collect()
 }
 
 fn environment(facts: &BTreeMap<String, Fact>) -> String {

@@ -5,7 +5,7 @@ use crate::facts::Observation;
 use crate::input::embedded_reports::{Extractor, Reports};
 use crate::input::pasted_report::Readback;
 use crate::input::{InputError, Problem, Sink, Unpacker};
-use crate::model::diagnosis::Fact;
+use crate::model::diagnosis::{Fact, Unread};
 use crate::model::printable;
 use crate::model::report::{Report, ReportError};
 use crate::rules::Rules;
@@ -33,6 +33,7 @@ impl<'t, 'r> Input<'t, 'r> {
             logs: Vec::new(),
             matches: 0,
             given: Vec::new(),
+            unread: Vec::new(),
             reports: Reports::default(),
             has_other_text: false,
             expected_report: expects_report.then(String::new),
@@ -60,6 +61,7 @@ impl<'t, 'r> Input<'t, 'r> {
         self.triage.reports.append(self.texts.reports);
         self.triage.logs.append(&mut self.texts.logs);
         self.triage.given.append(&mut self.texts.given);
+        self.triage.unread.append(&mut self.texts.unread);
         Ok(())
     }
 }
@@ -73,6 +75,7 @@ struct Texts<'r> {
     matches: usize,
     /// The environment tables of our own reports, pasted back.
     given: Vec<Observation>,
+    unread: Vec<Unread>,
     reports: Reports,
     /// There is more in the file than probe reports.
     has_other_text: bool,
@@ -135,7 +138,7 @@ impl Sink for Texts<'_> {
     }
 
     fn end(&mut self) {
-        let Some((readback, mut extractor, mut scanner)) = self.current.take() else {
+        let Some((mut readback, mut extractor, mut scanner)) = self.current.take() else {
             return;
         };
         let mut scan = scanning(&mut scanner, &mut self.has_other_text);
@@ -145,6 +148,7 @@ impl Sink for Texts<'_> {
         if self.expected_report.is_some() {
             return;
         }
+        self.unread.append(&mut readback.unread);
         for (name, fact) in facts {
             let declared = self.rules.facts.get(&name);
             if let Some(value) =
@@ -160,10 +164,21 @@ impl Sink for Texts<'_> {
         self.logs.push(log);
     }
 
+    fn unread(&mut self, error: InputError) {
+        self.unread.extend(as_unread(&error));
+    }
+
     fn passed_limit(&self) -> Option<String> {
         let limit = || format!("{MAX_MATCHES} notable lines in an archive; give fewer of its logs");
         (self.matches > MAX_MATCHES).then(limit)
     }
+}
+
+pub(super) fn as_unread(error: &InputError) -> Option<Unread> {
+    error.may_hide_a_failure().then(|| Unread {
+        file: printable(&error.file),
+        reason: printable(&error.problem.to_string()),
+    })
 }
 
 fn scanning<'a>(scanner: &'a mut Scanner, has_text: &'a mut bool) -> impl FnMut(&str) {

@@ -12,7 +12,7 @@ use crate::failure;
 use crate::input::InputError;
 use crate::input::embedded_reports::Reports;
 use crate::machine::Machines;
-use crate::model::diagnosis::{Diagnosis, Origin};
+use crate::model::diagnosis::{Diagnosis, Origin, Unread};
 use crate::model::printable;
 use crate::rules::Rules;
 use crate::scan::Log;
@@ -25,6 +25,7 @@ pub struct Triage<'r> {
     logs: Vec<Log>,
     given: Vec<Observation>,
     reports: Reports,
+    unread: Vec<Unread>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -43,6 +44,7 @@ impl<'r> Triage<'r> {
             logs: Vec::new(),
             given: Vec::new(),
             reports: Reports::default(),
+            unread: Vec::new(),
         }
     }
 
@@ -54,6 +56,11 @@ impl<'r> Triage<'r> {
     /// Starts a file that must hold a probe report, or several. Other text in it is not read as a log.
     pub fn open_report(&mut self, name: &str) -> Input<'_, 'r> {
         Input::new(self, name, true)
+    }
+
+    /// Goes on without a file that failed. If a failure could be in it, the diagnosis names it as unread.
+    pub fn pass_over(&mut self, error: &InputError) {
+        self.unread.extend(intake::as_unread(error));
     }
 
     /// States a fact, over anything that the input says. An empty value takes it back.
@@ -83,6 +90,7 @@ impl<'r> Triage<'r> {
             logs,
             given,
             reports,
+            unread,
         } = self;
         let machines = Machines::read(rules, reports, logs, given);
         let reported = (machines.as_ref()).map(|machines| ReportFindings::of(rules, machines));
@@ -94,6 +102,7 @@ impl<'r> Triage<'r> {
         if let Some(reported) = reported {
             reported.add_to(&mut diagnosis, &evidence, &readings);
         }
+        advice::add_unread(&mut diagnosis, unread);
         diagnosis
     }
 }

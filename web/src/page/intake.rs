@@ -127,7 +127,7 @@ pub fn view(app: &App, link: &Scope<App>) -> Html {
                         { for app.inputs.files.iter().enumerate().map(|(index, file)| file_chip(index, file, link)) }
                         <button class="quiet push" onclick={link.callback(|_| Msg::Clear)}>{ "Clear" }</button>
                     } else {
-                        <span class="hint">{ "or drop them anywhere: logs, .gz, .zip, notebooks, probe reports, .toml rules" }</span>
+                        <span class="hint">{ "or drop them anywhere: logs, archives, notebooks, probe reports, .toml rules" }</span>
                     }
                 </div>
             </div>

@@ -76,6 +76,7 @@ pub fn ResultView(props: &Props) -> Html {
         <div class="result" data-verdict={diagnosis.verdict.name()}>
             <div class="answer">
                 { answer(diagnosis, &actions) }
+                { unread(diagnosis) }
             </div>
             <div class="machine">
                 <Stack diagnosis={diagnosis.clone()} actions={actions.clone()} />
@@ -154,6 +155,17 @@ fn answer(diagnosis: &Labelled, actions: &Actions) -> Html {
                 }
             </article>
         },
+    }
+}
+
+fn unread(diagnosis: &Diagnosis) -> Html {
+    let parts = diagnosis.unread_in_brief().into_iter();
+    let items =
+        parts.map(|part| html! { <li><code>{ part.file }</code>{ ": " }{ part.reason }</li> });
+    html! {
+        if !diagnosis.unread.is_empty() {
+            <div class="card">{ section("unread", "What was not read", html! { <ul>{ for items }</ul> }) }</div>
+        }
     }
 }
 

@@ -4,7 +4,7 @@ use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use gloo::timers::callback::Timeout;
-use gputriage_core::{Diagnosis, RuleFile, Rules, Triage};
+use gputriage_core::{Diagnosis, InputError, RuleFile, Rules, Triage};
 use gputriage_web::log_text::LogText;
 use gputriage_web::protocol::{Kind, Labelled, LogInfo, Reading, Refusal};
 
@@ -75,8 +75,9 @@ impl Session {
             .partition(|source| source.kind == Kind::Rules);
         let rules = self.rules(&rule_files).await?;
         let mut problems = Vec::new();
+        let mut errors = Vec::new();
         let mut triage = loop {
-            match feed(rules, &sources, &go_on, progress).await {
+            match feed(rules, &sources, &mut errors, &go_on, progress).await {
                 Ok(triage) => break triage,
                 // Half a file could mislead, so the rest is read again without it.
                 Err((index, Refusal::Input(problem))) => {
@@ -87,6 +88,7 @@ impl Session {
             }
         };
         go_on()?;
+        errors.iter().for_each(|error| triage.pass_over(error));
         if sources.is_empty() {
             return Ok(Reading {
                 diagnosis: None,
@@ -196,10 +198,11 @@ fn compile_in_turns(mut steps: impl Iterator + 'static) {
     Timeout::new(0, turn).forget();
 }
 
-/// On failure, also says which source failed.
+/// On failure, also says which source failed. If that is a log, the reason is added to `errors`.
 async fn feed(
     rules: &'static Rules,
     sources: &[Source],
+    errors: &mut Vec<InputError>,
     go_on: &dyn Fn() -> Result<(), Refusal>,
     progress: &dyn Fn(f64),
 ) -> Result<Triage<'static>, (usize, Refusal)> {
@@ -211,19 +214,23 @@ async fn feed(
             Kind::Report => triage.open_report(&source.name),
             _ => triage.open(&source.name),
         };
+        let mut refuse = |error: InputError| {
+            errors.extend((source.kind == Kind::Log).then(|| error.clone()));
+            bad_input(error)
+        };
         let mut each = |bytes: &[u8]| {
             go_on()?;
             if total >= PROGRESS_FROM_BYTES {
                 progress(read / total);
             }
             read += bytes.len() as f64;
-            input.feed(bytes).map_err(bad_input)
+            input.feed(bytes).map_err(&mut refuse)
         };
         source
             .pieces(&mut each)
             .await
             .map_err(|refusal| (index, refusal))?;
-        input.close().map_err(|error| (index, bad_input(error)))?;
+        input.close().map_err(|error| (index, refuse(error)))?;
     }
     Ok(triage)
 }

@@ -81,10 +81,11 @@ impl Block {
         if bare.len() < line.len() {
             let start = self.prefixes.len();
             (self.prefixes).extend_from_slice(&line[..line.len() - bare.len()]);
-            self.cuts.push(Cut {
-                at: self.text.len(),
-                prefix: start..self.prefixes.len(),
-            });
+            let at = self.text.len();
+            // The prefixes outside and inside a JSON wrapper belong together.
+            let outer = (self.cuts).pop_if(|cut| cut.at == at && cut.prefix.end == start);
+            let prefix = outer.map_or(start, |cut| cut.prefix.start)..self.prefixes.len();
+            self.cuts.push(Cut { at, prefix });
         }
         self.text.extend_from_slice(bare);
     }

@@ -17,7 +17,7 @@ const LONG_LINE: usize = 1000;
 const MANY_LINES: usize = 1000;
 
 /// Joins lines that a terminal cut at its right edge, even in the middle of a word.
-pub(super) fn rejoin_wrapped(block: Block, layout: &Layout) -> Block {
+pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
     let Some(edge) = terminal_width(&block) else {
         return block;
     };
@@ -28,7 +28,13 @@ pub(super) fn rejoin_wrapped(block: Block, layout: &Layout) -> Block {
             return false;
         };
         let was_cut = width(line) == edge && !is_table_row(line) && !rest.is_empty();
-        !was_cut || rest.starts_with(b"  ") || layout.starts_a_line(rest)
+        let mut has_prefix = |text: &[u8]| prefixes.cut(text).len() < text.len();
+        let next_line = || &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
+        // Lines that got their prefixes after they were wrapped are joined once those are gone.
+        !was_cut
+            || rest.starts_with(b"  ")
+            || layout.starts_a_line(rest)
+            || has_prefix(line) && has_prefix(next_line())
     })
 }
 
@@ -80,11 +86,12 @@ fn letters(line: &[u8]) -> Vec<u8> {
         .collect()
 }
 
-/// Tables, boxes and rules have lines of one width without being wrapped.
+/// Tables, boxes, rules and JSON records have lines of one width without being wrapped.
 fn is_table_row(line: &[u8]) -> bool {
     match line {
         [first @ (b'|' | b'+' | b'=' | b'*' | b'#' | b'!'), .., last] => first == last,
         [b'-', b'-', b'-', .., b'-'] | [.., b' ', b' ', b' ', b' '] => true,
+        [b'{', b'"', .., b'}'] => true,
         // Box-drawing characters, at both ends.
         [0xe2, 0x94 | 0x95, .., 0xe2, 0x94 | 0x95, _] => true,
         _ => false,

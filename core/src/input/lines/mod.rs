@@ -8,10 +8,13 @@ mod escapes;
 pub(crate) use block::Block;
 pub use escapes::displayable;
 
+use super::text::unescape;
 use crate::rules::{Layout, Prefixes};
 
 /// Text is cleaned and scanned in blocks of this size, cut at the same places however it is fed.
 const BLOCK_BYTES: usize = 1 << 18;
+/// A program, a container's runtime and a log service may each have wrapped a line in JSON.
+const MOST_WRAPPERS: usize = 3;
 
 pub(crate) struct Cleaner<'r> {
     layout: &'r Layout,
@@ -52,10 +55,10 @@ impl<'r> Cleaner<'r> {
         let (layout, prefixes) = (self.layout, &mut self.layout.prefixes());
         let raw = Block::numbered(raw, &mut self.next_line);
         // A wrap may fall inside a prefix or a colour code, or a prefix inside a wrapped line.
-        let raw = breaks::rejoin_wrapped(raw, layout);
+        let raw = breaks::rejoin_wrapped(raw, layout, prefixes);
         let mut bare = strip_wrappers(&raw, layout, prefixes);
         if bare.text.len() != raw.text.len() {
-            bare = breaks::rejoin_wrapped(bare, layout);
+            bare = breaks::rejoin_wrapped(bare, layout, prefixes);
         }
         breaks::split_run_together(breaks::split_escaped(bare, layout), layout, prefixes)
     }
@@ -78,29 +81,70 @@ fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Bl
     let lost_escapes = escapes::has_lost_escapes(&block.text);
     let is_plain = !lost_escapes && escapes::is_plain(&block.text);
     let has_returns = memchr::memchr(b'\r', &block.text).is_some();
-    let mut stripped = Vec::new();
-    block.rewrite(|line, out| {
-        if is_plain && !has_returns && line.first() != Some(&b'{') {
-            return out.push_cut(line, prefixes.cut(line));
-        }
-        let message = json_message(line, layout);
-        let line = without_line_end(message.as_ref().map_or(line, |text| text.as_bytes()));
-        let is_plain = message.is_none() && is_plain || !lost_escapes && escapes::is_plain(line);
+    let mut stripper = Stripper {
+        layout,
+        prefixes,
+        lost_escapes,
+        stripped: Vec::new(),
+    };
+    block.rewrite(|line, out| match is_plain && !has_returns {
+        true => stripper.push_part(line, 0, out),
+        false => stripper.push_line(line, is_plain, 0, out),
+    })
+}
+
+struct Stripper<'a, 'r> {
+    layout: &'a Layout,
+    prefixes: &'a mut Prefixes<'r>,
+    lost_escapes: bool,
+    /// Kept only to save allocations.
+    stripped: Vec<u8>,
+}
+
+impl Stripper<'_, '_> {
+    /// `depth` counts the JSON objects that the line was in.
+    fn push_line(&mut self, line: &[u8], is_plain: bool, depth: usize, out: &mut Block) {
+        let line = without_line_end(line);
+        let is_plain = is_plain || !self.lost_escapes && escapes::is_plain(line);
         let mut start = 0;
         for end in memchr::memchr2_iter(b'\r', b'\n', line).chain([line.len()]) {
-            let mut part = &line[start..end];
-            if !is_plain {
-                stripped.clear();
-                escapes::strip(part, lost_escapes, &mut stripped);
-                part = &stripped;
-            }
             if start > 0 {
                 out.text.push(b'\n');
             }
-            out.push_cut(part, prefixes.cut(part));
+            let part = &line[start..end];
             start = end + 1;
+            if is_plain {
+                self.push_part(part, depth, out);
+            // JSON comes first, since stripping turns a curly quote into one that would end a string.
+            } else if !(part.ends_with(b"}") && self.push_message(part, depth, out)) {
+                let mut stripped = std::mem::take(&mut self.stripped);
+                stripped.clear();
+                escapes::strip(part, self.lost_escapes, &mut stripped);
+                self.push_part(&stripped, depth, out);
+                self.stripped = stripped;
+            }
         }
-    })
+    }
+
+    #[inline]
+    fn push_part(&mut self, part: &[u8], depth: usize, out: &mut Block) {
+        let bare = self.prefixes.cut(part);
+        if !(bare.starts_with(b"{\"") && self.push_message(part, depth, out)) {
+            out.push_cut(part, bare);
+        }
+    }
+
+    /// Whether the line is a JSON object with a message, which was then added in its place.
+    fn push_message(&mut self, line: &[u8], depth: usize, out: &mut Block) -> bool {
+        let bare = self.prefixes.cut(line);
+        let Some(message) = json_message(bare, self.layout).filter(|_| depth < MOST_WRAPPERS)
+        else {
+            return false;
+        };
+        out.push_cut(&line[..line.len() - bare.len()], &[]);
+        self.push_line(unescape(&message).as_bytes(), false, depth + 1, out);
+        true
+    }
 }
 
 fn without_line_end(line: &[u8]) -> &[u8] {
@@ -113,11 +157,19 @@ fn json_message(line: &[u8], layout: &Layout) -> Option<String> {
     if !line.starts_with(b"{\"") {
         return None;
     }
-    let named = |field: &&String| memchr::memmem::find(line, field.as_bytes()).is_some();
-    let mut fields = layout.json_fields.iter().filter(named).peekable();
+    let is_named = |field: &&String| {
+        let first = field.split('.').next().unwrap_or(field);
+        memchr::memmem::find(line, first.as_bytes()).is_some()
+    };
+    let mut fields = layout.json_fields.iter().filter(is_named).peekable();
     fields.peek()?;
     let object: serde_json::Value = serde_json::from_str(str::from_utf8(line).ok()?).ok()?;
-    let parts: Vec<&str> = fields.filter_map(|field| object[field].as_str()).collect();
+    // A dot leads into an inner object, unless a field has the whole name.
+    let text_of = |field: &String| {
+        let inner = || field.split('.').try_fold(&object, |one, key| one.get(key));
+        object.get(field).or_else(inner)?.as_str()
+    };
+    let parts: Vec<&str> = fields.filter_map(text_of).collect();
     (!parts.is_empty()).then(|| parts.join("\n"))
 }
 

@@ -1,0 +1,119 @@
+//! Gives the user's files, folders and standard input to a triage.
+
+use std::fs::File;
+use std::io::{ErrorKind, IsTerminal, Read};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, bail};
+use gputriage_core::input::{MAX_ARCHIVE_MEMBERS, Problem, holds_no_log};
+use gputriage_core::{Input, InputError, Triage, printable};
+
+use crate::output;
+
+/// Reads the logs of one job. A file that cannot be read is an error only if no other can.
+pub fn read_logs(triage: &mut Triage, paths: &[PathBuf]) -> anyhow::Result<()> {
+    let mut errors = Vec::new();
+    for path in paths {
+        let outcome = if path != Path::new("-") && path.is_dir() {
+            read_folder(triage, path)?
+        } else {
+            let (name, reader) = open(path)?;
+            read(triage.open(&name), &name, reader)
+        };
+        errors.extend(outcome.err());
+    }
+    if !paths.is_empty() && errors.len() == paths.len() {
+        let messages: Vec<String> = errors.iter().map(ToString::to_string).collect();
+        bail!(messages.join(". "));
+    }
+    for error in errors {
+        // An empty `.out` or `.err` is usual, but whoever names a binary file expects it to be read.
+        if error.problem != Problem::Empty && !error.may_hide_a_failure() {
+            output::note(&format!("passed over {error}"));
+        }
+        triage.pass_over(&error);
+    }
+    Ok(())
+}
+
+pub fn read_report(triage: &mut Triage, path: &Path) -> anyhow::Result<()> {
+    let (name, reader) = open(path)?;
+    Ok(read(triage.open_report(&name), &name, reader)?)
+}
+
+/// The inner error says that the folder gave no log, and the outer one that it has too many.
+fn read_folder(triage: &mut Triage, folder: &Path) -> anyhow::Result<Result<(), InputError>> {
+    let (name, mut logs, mut errors) = (folder.display().to_string(), 0, Vec::new());
+    let may_hold_a_log = |entry: &walkdir::DirEntry| {
+        let inside = entry.path().strip_prefix(folder).unwrap_or(entry.path());
+        // A folder may be named like a file, as `llama.cpp` is.
+        let end = if entry.file_type().is_dir() { "/" } else { "" };
+        !holds_no_log(&format!("{}{end}", inside.display()))
+    };
+    let walk = walkdir::WalkDir::new(folder).sort_by_file_name();
+    for entry in walk.into_iter().filter_entry(may_hold_a_log) {
+        let outcome = match entry {
+            // A pipe would never end, and a linked folder may be a whole data set.
+            Ok(entry) if !entry.path().is_file() => continue,
+            Ok(entry) => {
+                let name = entry.path().display().to_string();
+                let file = File::open(entry.path()).map_err(|error| inaccessible(&name, &error));
+                file.and_then(|file| read(triage.open(&name), &name, file))
+            }
+            Err(error) => {
+                let name = error.path().unwrap_or(folder).display().to_string();
+                let reason = error.io_error().map(ToString::to_string);
+                Err(inaccessible(&name, &reason.unwrap_or(error.to_string())))
+            }
+        };
+        logs += usize::from(outcome.is_ok());
+        errors.extend(outcome.err().filter(InputError::may_hide_a_failure));
+        if logs + errors.len() > MAX_ARCHIVE_MEMBERS {
+            let name = printable(&name);
+            bail!("{name}: it is over the limit of {MAX_ARCHIVE_MEMBERS} text files in a folder");
+        }
+    }
+    let failure = (logs == 0).then(|| {
+        let (file, problem) = (name, Problem::NoTextInFolder);
+        errors.pop().unwrap_or(InputError { file, problem })
+    });
+    errors.iter().for_each(|error| triage.pass_over(error));
+    Ok(failure.map_or(Ok(()), Err))
+}
+
+fn open(path: &Path) -> anyhow::Result<(String, Box<dyn Read>)> {
+    if path != Path::new("-") {
+        let name = path.display().to_string();
+        let file = File::open(path).with_context(|| name.clone())?;
+        return Ok((name, Box::new(file)));
+    }
+    if std::io::stdin().is_terminal() {
+        let end = if cfg!(windows) {
+            "Ctrl-Z and Enter"
+        } else {
+            "Ctrl-D"
+        };
+        output::note(&format!("Paste the log, then press {end}."));
+    }
+    Ok(("stdin".into(), Box::new(std::io::stdin().lock())))
+}
+
+/// Stops at the first error, so a binary file is read no further than its start.
+fn read(mut input: Input, name: &str, mut reader: impl Read) -> Result<(), InputError> {
+    let mut buffer = vec![0; 1 << 16];
+    loop {
+        match reader.read(&mut buffer) {
+            Ok(0) => return input.close(),
+            Ok(count) => input.feed(&buffer[..count])?,
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(inaccessible(name, &error)),
+        }
+    }
+}
+
+fn inaccessible(name: &str, reason: &dyn ToString) -> InputError {
+    InputError {
+        file: name.to_owned(),
+        problem: Problem::Inaccessible(reason.to_string()),
+    }
+}
