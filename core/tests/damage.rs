@@ -109,6 +109,8 @@ fn a_log_services_export() {
     let whole = page(&events);
     assert_found(&whole[..whole.len() - 40], 2004);
     assert_found(page(&events[..2]) + BUILD, 6);
+    let paged = format!(r#"{{"events": [{}], "nextToken": "f/1"}}"#, events[0]);
+    assert_found(paged + "\n" + BUILD, 5);
 }
 
 #[test]
@@ -155,6 +157,9 @@ fn the_words_of_a_reports_heading_hide_no_log() {
 #[test]
 fn lost_line_breaks() {
     assert_found(BUILD.split_whitespace().collect::<Vec<_>>().join(" "), 1);
+    let warning = "/srv/setup.py:9: UserWarning: not ideal ";
+    let log = format!("My log:\n{warning}{}\nThanks", BUILD.replace('\n', " "));
+    assert_found(log, 2);
     let joined = [KEY_ERROR, LAUNCHER_SUMMARY].concat().replace('\n', " ");
     assert_eq!(diagnose(joined).error.unwrap().text, "KeyError: 'caption'");
 }

@@ -25,6 +25,17 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     archive.finish().unwrap().into_inner()
 }
 
+/// As written to a pipe, with each member's size after it.
+fn streamed_zip(members: &[(&str, &[u8])]) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new_stream(Vec::new());
+    for (name, bytes) in members {
+        let options = zip::write::SimpleFileOptions::default();
+        archive.start_file(*name, options).unwrap();
+        archive.write_all(bytes).unwrap();
+    }
+    archive.finish().unwrap().into_inner()
+}
+
 fn xz(bytes: &[u8]) -> Vec<u8> {
     let options = lzma_rust2::XzOptions::with_preset(0);
     let mut encoder = lzma_rust2::XzWriter::new(Vec::new(), options).unwrap();
@@ -100,7 +111,8 @@ fn an_archive_gives_each_log_and_passes_over_the_rest() {
         ("notes.txt", &[b'.'; 512]),
         (&name, &errors),
     ];
-    let mut archives = vec![zip(&members), tar(&members)];
+    let padded = [gzip(&tar(&members)), vec![0; 5000]].concat();
+    let mut archives = vec![zip(&members), tar(&members), padded];
     archives.extend(COMPRESSIONS.map(|compress| compress(&tar(&members))));
     for archive in archives {
         let diagnosis = diagnose(&archive);
@@ -133,8 +145,9 @@ fn checkpoints_and_source_code_hide_no_failure() {
 #[test]
 fn what_is_cut_off_is_read_as_far_as_it_goes() {
     let log = format!("{}{OUT_OF_MEMORY}{}", checksums(9), checksums(16_000));
-    let members: [(&str, &[u8]); 1] = [("job.err", log.as_bytes())];
+    let members: [(&str, &[u8]); 2] = [("job.out", FINISHED), ("job.err", log.as_bytes())];
     let mut archives = vec![zip(&members), tar(&members), gzip(&tar(&members))];
+    archives.push(streamed_zip(&members));
     archives.extend(COMPRESSIONS.map(|compress| compress(log.as_bytes())));
     for archive in archives {
         let cut = &archive[..archive.len() * 3 / 4];

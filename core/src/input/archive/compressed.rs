@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use flate2::write::MultiGzDecoder;
+use flate2::write::GzDecoder;
 use lzma_rust2::{Action, Status, XzStream};
 use ruzstd::decoding::errors::{FrameDecoderError, ReadFrameHeaderError};
 use ruzstd::decoding::{BlockDecodingStrategy, FrameDecoder};
@@ -54,7 +54,7 @@ impl Decompressor {
     pub fn new(compression: Compression, inner: File) -> Self {
         let kilobytes = (MAX_BUFFERED_BYTES >> 10) as u32;
         let (format, decoder): (_, Box<dyn Decode>) = match compression {
-            Compression::Gzip => ("gzip file", Box::new(MultiGzDecoder::new(Vec::new()))),
+            Compression::Gzip => ("gzip file", Box::new(Gzip(None))),
             Compression::Xz => (
                 "xz file",
                 Box::new(XzStream::new_mem_limit(true, kilobytes)),
@@ -105,16 +105,44 @@ impl Decompressor {
     }
 }
 
-impl Decode for MultiGzDecoder<Vec<u8>> {
-    fn decode(&mut self, step: &[u8], is_last: bool, out: Output) -> Result<(), Stop> {
-        let mut outcome = self.write_all(step).map_err(damage);
-        if is_last || outcome.is_err() {
-            // This also gives up what the decoder still holds.
-            let reason = "it is cut off, or its checksum is wrong";
-            outcome = outcome.and(self.try_finish().map_err(|_| damage(reason)));
+/// The part being decoded. A file may have several, and zeros after them, as BSD tar pads its output.
+struct Gzip(Option<GzDecoder<Vec<u8>>>);
+
+impl Decode for Gzip {
+    fn decode(&mut self, mut step: &[u8], is_last: bool, out: Output) -> Result<(), Stop> {
+        while let [first, rest @ ..] = step {
+            if self.0.is_none() && *first == 0 {
+                step = rest;
+                continue;
+            }
+            let part = self.0.get_or_insert_with(|| GzDecoder::new(Vec::new()));
+            match part.write(step) {
+                Ok(0) => self.end_part(damage("its checksum is wrong"), out)?,
+                Ok(count) => {
+                    out(&std::mem::take(part.get_mut()))?;
+                    step = &step[count..];
+                }
+                Err(error) => {
+                    self.end_part(damage(&error), out)?;
+                    return Err(damage(error));
+                }
+            }
         }
-        out(&std::mem::take(self.get_mut()))?;
-        outcome
+        match is_last {
+            true => self.end_part(damage("it is cut off, or its checksum is wrong"), out),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Gzip {
+    fn end_part(&mut self, if_incomplete: Stop, out: Output) -> Result<(), Stop> {
+        let Some(mut part) = self.0.take() else {
+            return Ok(());
+        };
+        let finished = part.try_finish();
+        out(part.get_ref())?;
+        finished.map_err(|_| if_incomplete)
     }
 }
 

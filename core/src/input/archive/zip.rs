@@ -3,7 +3,7 @@
 use std::io::{Cursor, Read};
 
 use zip::ZipArchive;
-use zip::read::read_zipfile_from_stream;
+use zip::read::{ZipReadOptions, read_zipfile_from_stream_with_options};
 
 use super::{check_room, close_member, open_member};
 use crate::input::file::{File, Reading, damaged, fault};
@@ -43,14 +43,30 @@ pub(in crate::input) fn unzip(
     Ok(())
 }
 
-/// Each member has a header of its own too, which most writers fill in.
+/// Each member has a header of its own too, from which it can be read.
 fn unzip_without_list(
     name: &str,
     depth: usize,
     mut rest: &[u8],
     reading: &mut Reading,
 ) -> Result<(), InputError> {
-    while let Ok(Some(member)) = read_zipfile_from_stream(&mut rest) {
+    let next_header = |bytes: &[u8]| memchr::memmem::find(bytes, b"PK\x03\x04");
+    while !rest.is_empty() {
+        // A writer that streams states a member's size and checksum only after it.
+        // Such a member ends where the next one starts.
+        let is_streamed = rest.get(6).is_some_and(|flags| flags & 8 != 0);
+        let mut own;
+        let source = if is_streamed {
+            (own, rest) = rest.split_at(next_header(&rest[1..]).map_or(rest.len(), |at| at + 1));
+            &mut own
+        } else {
+            &mut rest
+        };
+        let options = ZipReadOptions::new().ignore_crc32(is_streamed);
+        let options = options.override_compressed_size(source.len() as u64);
+        let Ok(Some(member)) = read_zipfile_from_stream_with_options(source, options) else {
+            break;
+        };
         check_room(name, 1, reading)?;
         reading.progress.members += 1;
         if let Some(file) = open_member(name, depth, member.name_raw()) {

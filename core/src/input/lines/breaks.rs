@@ -2,8 +2,8 @@
 
 use memchr::memmem::Finder;
 
-use super::Block;
-use crate::rules::{Layout, Prefixes, Tone};
+use super::{Block, Cutter};
+use crate::rules::{Layout, Tone};
 
 const NARROWEST_TERMINAL: usize = 60;
 const WIDEST_TERMINAL: usize = 320;
@@ -15,9 +15,13 @@ const PLAIN_LINE: usize = 240;
 const LONG_LINE: usize = 1000;
 /// A block with this many lines has not lost its breaks.
 const MANY_LINES: usize = 1000;
+/// In a text up to this size, every long line is checked for lost breaks.
+const POST_BYTES: usize = 1 << 16;
+/// One message may quote another, but seldom this many.
+const MANY_BREAKS: usize = 3;
 
 /// Joins lines that a terminal cut at its right edge, even in the middle of a word.
-pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
+pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Cutter) -> Block {
     let Some(edge) = terminal_width(&block) else {
         return block;
     };
@@ -122,7 +126,7 @@ pub(super) fn split_escaped(block: Block, layout: &Layout) -> Block {
 }
 
 /// Where a paste has lost its line breaks, puts one before whatever usually starts a line.
-pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
+pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut Cutter) -> Block {
     if memchr::memchr_iter(b'\n', &block.text).count() > MANY_LINES {
         return block;
     }
@@ -131,12 +135,16 @@ pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut P
         (count + 1, line.len().max(most))
     });
     // A log's long commands come with many short lines; a run-together paste has few.
-    if count != 1 && (longest < LONG_LINE || longest < count * PLAIN_LINE / 4) {
+    let is_run_together = count == 1 || longest >= LONG_LINE && longest >= count * PLAIN_LINE / 4;
+    let is_short_post = block.text.len() <= POST_BYTES && longest >= PLAIN_LINE;
+    if !is_run_together && !is_short_post {
         return block;
     }
     block.rewrite(|line, out| {
         let is_one_warning = || line.len() < PLAIN_LINE && layout.tone(line) == Tone::Warning;
-        if count > 1 && line.len() < LONG_LINE || is_one_warning() {
+        let is_several = is_run_together && (count == 1 || line.len() >= LONG_LINE)
+            || line.len() >= PLAIN_LINE && layout.lost_breaks(line).len() >= MANY_BREAKS;
+        if !is_several || is_one_warning() {
             return out.text.extend_from_slice(line);
         }
         let mut start = 0;

@@ -4,12 +4,14 @@
 mod block;
 mod breaks;
 mod escapes;
+mod labels;
 
 pub(crate) use block::Block;
 pub use escapes::displayable;
 
 use super::text::unescape;
-use crate::rules::{Layout, Prefixes};
+use crate::rules::Layout;
+use labels::{Cutter, Labels};
 
 /// Text is cleaned and scanned in blocks of this size, cut at the same places however it is fed.
 const BLOCK_BYTES: usize = 1 << 18;
@@ -20,6 +22,7 @@ pub(crate) struct Cleaner<'r> {
     layout: &'r Layout,
     pending: Vec<u8>,
     next_line: u64,
+    labels: Labels,
 }
 
 impl<'r> Cleaner<'r> {
@@ -28,6 +31,7 @@ impl<'r> Cleaner<'r> {
             layout,
             pending: Vec::new(),
             next_line: 1,
+            labels: Labels::default(),
         }
     }
 
@@ -52,8 +56,9 @@ impl<'r> Cleaner<'r> {
     }
 
     fn clean(&mut self, raw: Vec<u8>) -> Block {
-        let (layout, prefixes) = (self.layout, &mut self.layout.prefixes());
+        let (layout, prefixes) = (self.layout, &mut Cutter::new(self.layout, &mut self.labels));
         let raw = Block::numbered(raw, &mut self.next_line);
+        prefixes.learn(&raw, layout);
         // A wrap may fall inside a prefix or a colour code, or a prefix inside a wrapped line.
         let raw = breaks::rejoin_wrapped(raw, layout, prefixes);
         let mut bare = strip_wrappers(&raw, layout, prefixes);
@@ -77,7 +82,7 @@ fn block_end(text: &[u8]) -> usize {
 }
 
 /// Removes what terminals and log collectors put in and around each line.
-fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Block {
+fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Cutter) -> Block {
     let lost_escapes = escapes::has_lost_escapes(&block.text);
     let is_plain = !lost_escapes && escapes::is_plain(&block.text);
     let has_returns = memchr::memchr(b'\r', &block.text).is_some();
@@ -95,7 +100,7 @@ fn strip_wrappers(block: &Block, layout: &Layout, prefixes: &mut Prefixes) -> Bl
 
 struct Stripper<'a, 'r> {
     layout: &'a Layout,
-    prefixes: &'a mut Prefixes<'r>,
+    prefixes: &'a mut Cutter<'r>,
     lost_escapes: bool,
     /// Kept only to save allocations.
     stripped: Vec<u8>,
@@ -219,6 +224,26 @@ mod tests {
             let at = memchr::memmem::find(&block.text, word.as_bytes()).unwrap();
             block.drop_front(at + 1);
             assert!(line(n).as_bytes() == [block.prefix(0), word.as_bytes(), b"\n"].concat());
+        }
+    }
+
+    #[test]
+    fn a_name_before_line_after_line_is_a_label() {
+        let rules = Rules::builtin();
+        let log =
+            "Traceback (most recent call last):\n  File \"a.py\", line 1\n[rank2]: KeyError\n";
+        for label in ["tesla12: ", "[fit-7d9f-x2] ", "fit-7d9f-x2 main "] {
+            let labelled: String = log.lines().map(|l| format!("{label}{l}\n")).collect();
+            let neighbour = label.replace('2', "3");
+            let block = cleaned(&rules, &format!("My log:\n{labelled}{neighbour}lost\n"));
+            assert_eq!(prefix_of(&block, "KeyError"), format!("{label}[rank2]: "));
+            assert_eq!(prefix_of(&block, "lost"), neighbour);
+        }
+        for text in [
+            "collect2: error: text\n".repeat(5),
+            "step1: text\nstep2: more\nstep3: done\n".to_owned(),
+        ] {
+            assert_eq!(prefix_of(&cleaned(&rules, &text), "text"), "");
         }
     }
 

@@ -65,16 +65,13 @@ impl Records {
     fn advance(&mut self, is_last: bool, out: &mut dyn FnMut(&str)) {
         let mut rest = &self.held[..];
         while self.state != State::Plain && (is_last || rest.len() >= OPENING_BYTES) {
-            let (skipped, start) = match self.state {
-                State::InList => (
-                    "",
-                    Some(rest.trim_start_matches([',', ' ', '\t', '\r', '\n'])),
-                ),
-                State::AtStart => ("", after_opening(rest)),
-                _ => {
-                    let page = rest.find('{').or_else(|| rest.find('[')).unwrap_or(0);
-                    (&rest[..page], after_opening(&rest[page..]))
-                }
+            if self.state == State::AfterList {
+                (rest, self.state) = (after_closing(rest), State::AtStart);
+                continue;
+            }
+            let start = match self.state {
+                State::InList => Some(rest.trim_start_matches([',', ' ', '\t', '\r', '\n'])),
+                _ => after_opening(rest),
             };
             let Some(start) = start else {
                 self.state = State::Plain;
@@ -82,15 +79,12 @@ impl Records {
             };
             if self.state == State::InList && start.starts_with(']') {
                 self.batch.flush(out);
-                rest = start[1..].trim_start_matches([',', '}', ' ', '\t', '\r', '\n']);
+                rest = &start[1..];
                 self.state = State::AfterList;
                 continue;
             }
             match next_record(start) {
                 Next::Record(record, length) => {
-                    if !skipped.is_empty() {
-                        out(&format!("{}\n", skipped.trim_end()));
-                    }
                     self.batch.add(record, out);
                     (rest, self.state) = (&start[length..], State::InList);
                 }
@@ -117,6 +111,18 @@ fn after_opening(text: &str) -> Option<&str> {
         // CloudWatch's subscriptions name the stream first.
         || before.starts_with('{') && before.ends_with(",\"logEvents\":");
     is_list.then(|| text[bracket + 1..].trim_start())
+}
+
+/// What follows the object around a list. Its other fields are for paging, unless they tell of an error.
+fn after_closing(text: &str) -> &str {
+    const OPENING: &str = "{\"\":0";
+    let object = [OPENING, &text[..text.floor_char_boundary(OPENING_BYTES)]].concat();
+    let mut values = Deserializer::from_str(&object).into_iter::<Value>();
+    let is_paging = |fields: Value| fields["error"].is_null() && fields["errors"].is_null();
+    match values.next().and_then(Result::ok).is_some_and(is_paging) {
+        true => text[values.byte_offset() - OPENING.len()..].trim_start_matches(['\r', '\n']),
+        false => text.trim_start_matches(['\r', '\n']),
+    }
 }
 
 fn next_record(text: &str) -> Next {
