@@ -25,7 +25,7 @@ impl Case<'_, '_> {
                         Some((passage, Importance::Context))
                     }
                     _ if passage.is_context => None,
-                    Importance::Evidence if !passage.holds(reading.found.clock.bytes) => {
+                    Importance::Evidence if !passage.holds(reading.found.progress.bytes) => {
                         Some((passage, Importance::Failure))
                     }
                     _ => Some((passage, importance)),

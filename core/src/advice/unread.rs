@@ -8,7 +8,7 @@ pub(crate) fn add_unread(diagnosis: &mut Diagnosis, unread: &[Unread]) {
     if unread.is_empty() || diagnosis.verdict != Verdict::NoFailure {
         return;
     }
-    diagnosis.verdict = Verdict::Undetermined;
+    (diagnosis.verdict, diagnosis.ended_well) = (Verdict::Undetermined, false);
     diagnosis.summary = "No failure was found, but a part of the input could not be read".into();
     let ask = Ask {
         summary: "Give what was not read again, whole and as plain text: \

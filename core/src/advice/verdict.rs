@@ -2,14 +2,16 @@
 
 use super::finding::{self, Claim};
 use crate::failure::{self, Blame, Failure, Reading};
-use crate::model::diagnosis::{Confidence, Diagnosis, Quote, SCHEMA, Verdict};
-use crate::rules::format::Role;
+use crate::model::diagnosis::{Ask, Confidence, Diagnosis, Quote, SCHEMA, Survived, Verdict};
+use crate::rules::format::{Role, Stage, SymptomKind};
 use crate::rules::{Owner, Values};
 use crate::scope::{Evidence, Scope};
 
 const MAX_FINDINGS: usize = 4;
 const MAX_EVIDENCE: usize = 4;
 const MAX_QUOTES: usize = 12;
+/// Installers add a few notices below their last word.
+const LINES_AFTER_A_BUILD: u64 = 8;
 
 pub(super) struct Case<'r, 'a> {
     pub evidence: &'r Evidence<'a>,
@@ -33,12 +35,14 @@ pub(crate) fn conclude<'r, 'a>(
     let mut diagnosis = Diagnosis {
         schema: SCHEMA,
         verdict: Verdict::NoFailure,
-        summary: "Nothing in this log failed".into(),
+        summary: String::new(),
         findings: Vec::new(),
         forecasts: Vec::new(),
         error: None,
         wrappers: Vec::new(),
         noise: distinct(noise.map(|reading| &reading.found.quote), MAX_QUOTES),
+        survived: survived(failure),
+        ended_well: false,
         facts: evidence.facts.reported(evidence.rules),
         conflicts: evidence.facts.conflicts.clone(),
         ask: Vec::new(),
@@ -51,7 +55,7 @@ pub(crate) fn conclude<'r, 'a>(
         Blame::Cause(root) => first_claim = case.diagnosed(root, &mut diagnosis),
         Blame::UnknownError(error) => case.unrecognised(error, &mut diagnosis),
         Blame::Unclear => case.undetermined(&mut diagnosis),
-        Blame::Nothing => {}
+        Blame::Nothing => case.no_failure(&mut diagnosis),
     }
     let mut fallbacks: Vec<Claim> = Vec::new();
     for warning in &failure.warnings {
@@ -111,6 +115,35 @@ impl<'r, 'a> Case<'r, 'a> {
             }
         }
         Some(claim)
+    }
+
+    fn no_failure(&self, diagnosis: &mut Diagnosis) {
+        // What was built before the last steps of a run says nothing of how that run ended.
+        diagnosis.ended_well = self.readings.iter().any(|finish| {
+            let after = self.evidence.logs[finish.log]
+                .end
+                .since(finish.found.progress);
+            let is_last_work = finish.stage() != Stage::Build
+                || after.steps == 0 && finish.found.lines_after <= LINES_AFTER_A_BUILD;
+            finish.owner == Owner::Finish && after.starts == 0 && is_last_work
+        });
+        if diagnosis.ended_well {
+            diagnosis.summary = "Nothing in this log failed".into();
+            return;
+        }
+        diagnosis.summary = match diagnosis.survived.is_empty() {
+            true => "No error was found in this text, and it does not show how the run ended",
+            false => {
+                "The program went on after its errors, and this text does not show how it ended"
+            }
+        }
+        .into();
+        diagnosis.ask.push(Ask {
+            summary: "If something did go wrong, give the whole output, standard error included. Schedulers often write that to a second file. \
+                      This also catches a kill that leaves no message:".into(),
+            commands: vec!["gputriage run -- YOUR_COMMAND".into()],
+            fact: None,
+        });
     }
 
     fn unrecognised(&self, error: &Reading, diagnosis: &mut Diagnosis) {
@@ -278,6 +311,20 @@ impl<'r, 'a> Case<'r, 'a> {
             scope.with_match(found)
         })
     }
+}
+
+/// One for each line and wording.
+fn survived(failure: &Failure) -> Vec<Survived> {
+    let mut wordings = std::collections::BTreeSet::new();
+    // That a log goes on below a wait is no news.
+    let errors =
+        (failure.survived.iter()).filter(|(event, _)| !event.is_symptom_of_kind(SymptomKind::Hang));
+    let new = errors.filter(|(event, _)| wordings.insert(wording(&event.found.quote)));
+    let listed = new.map(|&(event, reason)| Survived {
+        quote: event.found.quote.clone(),
+        reason,
+    });
+    listed.take(MAX_QUOTES).collect()
 }
 
 /// Keeps one quote of each wording: ranks repeat an error with other numbers in it.

@@ -57,8 +57,8 @@ impl<'a> ReportFindings<'a> {
     pub fn add_to(mut self, diagnosis: &mut Diagnosis, evidence: &Evidence, readings: &[Reading]) {
         if let Some(lead) = self.lead() {
             let faults = merge(&self.nodes, self.assessment.nodes.len());
-            let shows_a_run = (evidence.logs.iter())
-                .any(|log| log.end.steps + log.end.finished_runs + log.end.finished_builds > 0);
+            let shows_a_run =
+                (evidence.logs.iter()).any(|log| log.end.steps + log.end.finishes() > 0);
             match diagnosis.verdict {
                 Verdict::NoFailure if !shows_a_run => {
                     let unknown_error = self
@@ -119,6 +119,8 @@ fn take_as_findings(
     unknown_error: Option<Quote>,
     assessment: &Assessment,
 ) {
+    // The request for more of the log is void: no log was wanted.
+    diagnosis.ask.clear();
     let (sure, possible): (Vec<_>, Vec<_>) = (faults.iter())
         .filter(|fault| fault.severity == Severity::Fault)
         .partition(|fault| fault.finding.confidence > Confidence::Possible);

@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
-use super::episodes::FEW_STEPS;
 use super::peers::Peers;
 use super::reading::Reading;
+use super::survival::FEW_STEPS;
 use crate::model::diagnosis::Confidence;
 use crate::rules::Tone;
 use crate::rules::format::{Role, Stage, SymptomKind};
@@ -62,6 +62,16 @@ pub(super) fn assign<'r, 'a>(
         None if events.is_empty() => Blame::Nothing,
         None => Blame::Unclear,
     }
+}
+
+/// Where a person says that something failed and no output does, they mean the fall-back or the certain fault that a warning shows.
+pub(super) fn of_a_complaint<'r, 'a>(warnings: &[&'r Reading<'a>]) -> Blame<'r, 'a> {
+    let is_fallback = |warning: &&Reading| {
+        warning.is_sure()
+            && (warning.sign.role == Role::Fallback || warning.confidence == Confidence::Certain)
+    };
+    let fallbacks: Vec<&Reading> = warnings.iter().copied().filter(is_fallback).collect();
+    best(&fallbacks).map_or(Blame::Unclear, Blame::Cause)
 }
 
 /// The earliest, since errors cascade; on one line, the surest and most specific.
@@ -142,12 +152,13 @@ fn first_unknown_error<'r, 'a>(
 }
 
 fn is_final_fallback(warning: &Reading, logs: &[Log]) -> bool {
-    let (then, end) = (warning.found.clock, logs[warning.log].end);
+    let (then, end) = (warning.found.progress, logs[warning.log].end);
     let worked_elsewhere = (logs.iter().enumerate())
         .any(|(index, log)| index != warning.log && log.end.steps >= FEW_STEPS);
     warning.sign.role == Role::Fallback
         && warning.found.lines_after <= LINES_AFTER_A_FINAL_FALLBACK
         && end.steps - then.steps < FEW_STEPS
-        && (end.finished_runs, end.finished_builds) == (then.finished_runs, then.finished_builds)
+        && end.finished_runs == then.finished_runs
+        && (warning.stage() == Stage::Run || end.finished_builds == then.finished_builds)
         && !worked_elsewhere
 }

@@ -1,46 +1,54 @@
 //! Which errors ended the run. Healthy runs print errors too, and one file may hold several runs.
 
 use super::reading::Reading;
-use crate::model::diagnosis::Confidence;
+use super::survival::{FEW_STEPS, MANY_STEPS, Run, shows_work};
+use crate::model::diagnosis::Survival;
 use crate::rules::Tone;
 use crate::rules::format::{Stage, SymptomKind};
-use crate::scan::{Clock, ENOUGH_STEPS, Log};
+use crate::scan::{Log, Progress};
 
-/// More steps than the other ranks print while one of them dies.
-const STEPS_OF_REAL_WORK: u64 = ENOUGH_STEPS;
-/// Python flushes this much buffered output after its traceback, which is no sign of life.
+/// Python flushes this much buffered output after its traceback, so errors this close may be of one failure.
 const OUTPUT_BUFFER_BYTES: u64 = 8192;
-/// Enough steps to show that a plain message stopped nothing.
-pub(super) const FEW_STEPS: u64 = 3;
-/// A vague error line is a failure only if the log ends about there.
-const LAST_LINES: u64 = 6;
+
+/// How many errors back the death of a process is sought.
+const RECENT_EVENTS: usize = 8;
 
 #[derive(Default)]
 pub(super) struct Episodes<'r, 'a> {
     /// The errors of each file's last failure, in the order of the input.
     pub events: Vec<&'r Reading<'a>>,
-    /// The errors of earlier runs.
+    /// The errors before those.
     pub earlier: Vec<&'r Reading<'a>>,
+    /// The errors after those, each with the evidence that it was survived.
+    pub survived: Vec<(&'r Reading<'a>, Survival)>,
     /// Work went on after the cause, so it may not be what ended the run.
     pub work_went_on: bool,
 }
 
-pub(super) fn find<'r, 'a>(logs: &[Log], readings: &'r [Reading<'a>]) -> Episodes<'r, 'a> {
-    let mut failure = Episodes::default();
-    let shows_work = |log: &Log| log.end.steps >= FEW_STEPS || log.end.finished_runs > 0;
-    let working = logs.iter().filter(|log| shows_work(log)).count();
+/// Looks only at the errors for which `is_wanted` holds.
+pub(super) fn find<'r, 'a>(
+    logs: &[Log],
+    readings: &'r [Reading<'a>],
+    is_wanted: impl Fn(&Reading) -> bool,
+) -> Episodes<'r, 'a> {
+    let mut episodes = Episodes::default();
+    let has_work =
+        |log: &Log| log.end.steps >= FEW_STEPS || log.end.finished_runs + log.end.said_finished > 0;
+    let working = logs.iter().filter(|log| has_work(log)).count();
+    let any_finished = logs.iter().any(|log| log.end.finished_runs > 0);
     for readings in readings.chunk_by(|a, b| a.log == b.log) {
         let log = &logs[readings[0].log];
         // A job's error file stops early when all goes well; its output file tells.
-        let work_elsewhere = working > usize::from(shows_work(log));
+        let work_elsewhere = working > usize::from(has_work(log));
         let events: Vec<&Reading> = (readings.iter())
-            .filter(|reading| reading.is_failure())
+            .filter(|reading| reading.is_failure() && is_wanted(reading))
             .filter(|reading| !is_claimed(reading, readings, log))
             .filter(|reading| !(work_elsewhere && reading.is_symptom_of_kind(SymptomKind::Hang)))
             .collect();
-        failure.add_last_of(&events, log.end);
+        let is_error_stream = logs.len() == 2 && any_finished && log.end.finished_runs == 0;
+        episodes.add_last_of(&events, &Run::new(readings, log.end, is_error_stream));
     }
-    failure
+    episodes
 }
 
 /// Whether a general error is only another view of a line that a rule knows.
@@ -48,7 +56,10 @@ fn is_claimed(error: &Reading, readings: &[Reading], log: &Log) -> bool {
     if !error.found.is_claimed {
         return false;
     }
-    let is_rule = |reading: &Reading| reading.cause().is_some() || reading.symptom().is_some();
+    let is_rule = |reading: &Reading| {
+        reading.cause().is_some()
+            || reading.symptom().is_some() && !reading.is_symptom_of_kind(SymptomKind::Words)
+    };
     let mut on_line = readings
         .iter()
         .filter(|other| other.shares_line_with(error));
@@ -59,7 +70,7 @@ fn is_claimed(error: &Reading, readings: &[Reading], log: &Log) -> bool {
         .filter(|found| found.row == error.found.row)
         .count();
     // With no rule's match left on the line, it was dropped as a repeat, not refuted.
-    on_line.any(|other| is_rule(other) && other.is_failure())
+    on_line.any(|other| is_rule(other) && (other.is_failure() || error.is_vague()))
         || read == matched
             && !readings
                 .iter()
@@ -67,105 +78,104 @@ fn is_claimed(error: &Reading, readings: &[Reading], log: &Log) -> bool {
 }
 
 impl<'r, 'a> Episodes<'r, 'a> {
-    fn add_last_of(&mut self, events: &[&'r Reading<'a>], end: Clock) {
-        let episodes: Vec<&[&Reading]> = events
-            .chunk_by(|a, b| !is_over(a, b.found.clock) && !is_another_job(a, b))
-            .collect();
-        let Some(last) = episodes.iter().rposition(|episode| is_live(episode, end)) else {
+    fn add_last_of(&mut self, events: &[&'r Reading<'a>], run: &Run) {
+        let episodes = split(events);
+        let is_fatal = |episode: &&[&Reading]| {
+            (episode.iter()).any(|event| run.survival(event, episode).is_none())
+        };
+        let last = episodes.iter().rposition(is_fatal);
+        for episode in &episodes[last.map_or(0, |last| last + 1)..] {
+            let reasons = episode
+                .iter()
+                .filter_map(|&event| Some((event, run.survival(event, episode)?)));
+            self.survived.extend(reasons);
+        }
+        let Some(last) = last else {
             return;
         };
-        // Wrappers alone are the tail of something earlier in the same run.
         let mut first = last;
-        while first > 0 && episodes[first].iter().all(|event| is_only_a_wrapper(event)) {
-            let (before, after) = (episodes[first - 1], episodes[first][0].found.clock);
-            let Some(previous) = before
-                .last()
-                .filter(|event| event.found.clock.starts == after.starts)
-            else {
-                break;
-            };
-            if previous.found.clock.finished_runs < after.finished_runs {
-                break;
-            }
-            let is_build = |event: &&Reading| event.stage() == Stage::Build;
-            let is_decisive = |event: &&Reading| is_terminal(event) || is_stated_cause(event);
-            let is_one_build = before.iter().any(is_build) && episodes[first].iter().any(is_build);
-            if !is_one_build && !before.iter().any(is_decisive) {
-                break;
-            }
-            self.work_went_on |= has_worked(previous.found.clock, after);
+        while first > 0 && is_the_tail_of(episodes[first], episodes[first - 1]) {
+            let before = episodes[first - 1].last();
+            self.work_went_on |= before.is_some_and(|event| {
+                has_worked(event.found.progress, episodes[first][0].found.progress)
+            });
             first -= 1;
         }
         let final_event = episodes[last].last();
-        self.work_went_on |= final_event.is_some_and(|event| has_worked(event.found.clock, end));
+        self.work_went_on |=
+            final_event.is_some_and(|event| has_worked(event.found.progress, run.end));
         self.earlier.extend(episodes[..first].concat());
-        self.events.extend(episodes[first..=last].concat());
+        // An unknown error that work followed is no candidate for what went wrong later.
+        let is_past = |event: &Reading| {
+            let gap = final_event.map_or(Progress::default(), |last| {
+                last.found.progress.since(event.found.progress)
+            });
+            event.is_unknown_error()
+                && !event.ends_its_process()
+                && event.stage() != Stage::Build
+                && shows_work(event, gap)
+        };
+        let failure = episodes[first..=last].concat().into_iter();
+        self.events.extend(failure.filter(|event| !is_past(event)));
     }
 }
 
-fn is_only_a_wrapper(event: &Reading) -> bool {
-    event.is_symptom_of_kind(SymptomKind::Wrapper) || event.is_unknown_error() && event.sign.weak
+/// Wrappers alone, or causes that only follow others, belong to something earlier in the same run.
+fn is_the_tail_of(tail: &[&Reading], before: &[&Reading]) -> bool {
+    let Some((previous, next)) = before.last().zip(tail.first()) else {
+        return false;
+    };
+    let between = next.found.progress.since(previous.found.progress);
+    let is_build = |event: &&Reading| event.stage() == Stage::Build;
+    let has_died = before.iter().any(|event| event.ends_its_process());
+    let only_follows =
+        |event: &&Reading| event.is_symptom_of_kind(SymptomKind::Wrapper) || event.is_vague();
+    tail.iter().all(only_follows)
+        && between.starts == 0
+        && (has_died
+            || between.finished_runs == 0
+                && (before.iter().any(|event| event.is_stated_cause())
+                    || before.iter().any(is_build) && tail.iter().any(is_build)))
 }
 
-fn is_terminal(event: &Reading) -> bool {
-    event.symptom().is_some_and(|symptom| symptom.terminal)
+fn has_worked(from: Progress, to: Progress) -> bool {
+    let between = to.since(from);
+    between.steps >= MANY_STEPS && between.bytes > OUTPUT_BUFFER_BYTES
 }
 
-/// A known cause, printed as an error.
-fn is_stated_cause(event: &Reading) -> bool {
-    event.is_sure() && event.found.tone == Tone::Error
+/// Whether an error at `later` is of another episode. That does not say that the event was survived.
+fn is_over(event: &Reading, later: Progress) -> bool {
+    let between = later.since(event.found.progress);
+    let is_plain = event.found.tone != Tone::Error;
+    between.starts > 0
+        || between.finished_runs > 0
+        || between.finished_builds > 0 && (event.stage() == Stage::Build || is_plain)
+        || has_worked(event.found.progress, later)
+        || is_plain && event.symptom().is_none() && between.steps >= MANY_STEPS
 }
 
-fn has_worked(from: Clock, to: Clock) -> bool {
-    to.steps - from.steps >= STEPS_OF_REAL_WORK && to.bytes - from.bytes > OUTPUT_BUFFER_BYTES
-}
-
-/// Whether the work that the event belongs to ended well before `later`.
-fn has_finished(event: &Reading, later: Clock) -> bool {
-    let then = event.found.clock;
-    let is_part_of_a_build = event.stage() == Stage::Build || event.found.tone != Tone::Error;
-    later.finished_runs > then.finished_runs
-        || is_part_of_a_build && later.finished_builds > then.finished_builds
-}
-
-/// Whether what comes at `later` is a new story.
-fn is_over(event: &Reading, later: Clock) -> bool {
-    let then = event.found.clock;
-    let is_plain = event.found.tone != Tone::Error && event.symptom().is_none();
-    later.starts > then.starts
-        || has_finished(event, later)
-        || has_worked(then, later)
-        || is_plain && later.steps - then.steps >= STEPS_OF_REAL_WORK
-}
-
-/// Jobs append to one file with no banner. A first error long after a launcher's last word is a new one's.
-fn is_another_job(event: &Reading, next: &Reading) -> bool {
+/// Jobs append to one file with no banner. After a process has died, a first error is a new job's
+/// if the text has begun anew, or if a launcher's last word lies far back.
+fn is_another_job(episode: &[&Reading], next: &Reading) -> bool {
     let is_real = next.is_sure() || next.is_unknown_error() && !next.sign.weak;
-    is_terminal(event)
-        && event.stage() != Stage::Build
-        && is_real
-        && next.follows().is_none()
-        && next.found.clock.bytes - event.found.clock.bytes > OUTPUT_BUFFER_BYTES
+    let ended = episode
+        .iter()
+        .rfind(|event| event.ends_its_process() && event.stage() != Stage::Build);
+    let is_past = |ended: &&Reading| {
+        let between = next.found.progress.since(ended.found.progress);
+        between.reopenings > 0 || ended.is_terminal() && between.bytes > OUTPUT_BUFFER_BYTES
+    };
+    is_real && next.follows().is_none() && ended.is_some_and(is_past)
 }
 
-fn is_live(episode: &[&Reading], end: Clock) -> bool {
-    episode.iter().any(|event| {
-        let then = event.found.clock;
-        let (finished, worked) = (has_finished(event, end), has_worked(then, end));
-        let steps = end.steps - then.steps;
-        let ran_again = end.starts > then.starts && (finished || steps >= STEPS_OF_REAL_WORK);
-        if is_terminal(event) {
-            !ran_again
-        } else if finished || ran_again {
-            false
-        } else if event.is_unknown_error() && event.sign.weak {
-            event.found.lines_after <= LAST_LINES && steps < FEW_STEPS
-        } else if is_stated_cause(event) {
-            true
-        } else if event.found.tone == Tone::Error || event.confidence == Confidence::Certain {
-            !worked
-        } else {
-            steps < FEW_STEPS
+fn split<'e, 'r, 'a>(events: &'e [&'r Reading<'a>]) -> Vec<&'e [&'r Reading<'a>]> {
+    let (mut episodes, mut start) = (Vec::new(), 0);
+    for (at, pair) in (1..).zip(events.windows(2)) {
+        let recent = &events[start.max(at - RECENT_EVENTS.min(at))..at];
+        if is_over(pair[0], pair[1].found.progress) || is_another_job(recent, pair[1]) {
+            episodes.push(&events[std::mem::replace(&mut start, at)..at]);
         }
-    })
+    }
+    episodes.extend(events.get(start..).filter(|rest| !rest.is_empty()));
+    episodes
 }

@@ -4,19 +4,28 @@ mod blame;
 mod episodes;
 mod peers;
 mod reading;
+mod survival;
 
 pub(crate) use blame::{Blame, is_consequence};
 pub(crate) use reading::Reading;
 
+use crate::model::diagnosis::Survival;
+use crate::rules::Tone;
+use crate::rules::format::SymptomKind;
 use crate::scan::Log;
 use episodes::Episodes;
 use peers::Peers;
+use survival::FEW_STEPS;
+
+/// A person's words this near the start of a text are about all that follows.
+const OPENING_BYTES: u64 = 3000;
 
 pub(crate) struct Failure<'r, 'a> {
     /// The errors of each file's last failure, in the order of the input.
     pub events: Vec<&'r Reading<'a>>,
     /// The errors of earlier runs.
     pub earlier: Vec<&'r Reading<'a>>,
+    pub survived: Vec<(&'r Reading<'a>, Survival)>,
     /// Work went on after the cause, so it may not be what ended the run.
     pub work_went_on: bool,
     /// The causes' signs that are no failure themselves.
@@ -25,22 +34,68 @@ pub(crate) struct Failure<'r, 'a> {
     pub blame: Blame<'r, 'a>,
 }
 
+/// What tools printed comes first; then the errors that a person quotes; last, a person's own words.
 pub(crate) fn find<'r, 'a>(logs: &[Log], readings: &'r [Reading<'a>]) -> Failure<'r, 'a> {
-    let Episodes {
-        events,
-        earlier,
-        work_went_on,
-    } = episodes::find(logs, readings);
-    let is_warning = |reading: &&Reading| reading.cause().is_some() && !reading.is_failure();
-    let warnings: Vec<&Reading> = readings.iter().filter(is_warning).collect();
-    let peers = Peers::among(&events);
-    let blame = blame::assign(logs, &events, &peers, &warnings);
-    Failure {
-        events,
-        earlier,
-        work_went_on,
-        warnings,
-        peers,
-        blame,
+    let is_words = |reading: &Reading| reading.is_symptom_of_kind(SymptomKind::Words);
+    let is_quoted = |reading: &Reading| reading.found.tone == Tone::Sentence;
+    let printed = episodes::find(logs, readings, |reading| {
+        !is_words(reading) && !is_quoted(reading)
+    });
+    let mut failure = Failure::of(logs, readings, printed);
+    let is_explained = match failure.blame {
+        Blame::Cause(_) => true,
+        Blame::UnknownError(error) => !error.is_vague(),
+        Blame::Unclear | Blame::Nothing => false,
+    };
+    let counts =
+        |reading: &Reading| !is_words(reading) && !(is_quoted(reading) && reading.is_vague());
+    if !is_explained
+        && readings
+            .iter()
+            .any(|reading| is_quoted(reading) && counts(reading))
+    {
+        failure = Failure::of(logs, readings, episodes::find(logs, readings, counts));
+    }
+    let complaints: Vec<&Reading> = (readings.iter())
+        .filter(|reading| is_words(reading) && is_about_the_text(reading, &logs[reading.log]))
+        .collect();
+    if matches!(failure.blame, Blame::Nothing) && !complaints.is_empty() {
+        failure.blame = blame::of_a_complaint(&failure.warnings);
+        failure.earlier = failure.survived.drain(..).map(|(event, _)| event).collect();
+        failure.peers = Peers::among(&complaints);
+        failure.events = complaints;
+    }
+    failure
+}
+
+/// Programs print sentences too, such as a model's samples, and then go on working.
+fn is_about_the_text(words: &Reading, log: &Log) -> bool {
+    let (before, after) = (words.found.progress, log.end.since(words.found.progress));
+    let is_opening = before.bytes < OPENING_BYTES && before.steps == 0;
+    let has_gone_on = after.steps.max(after.routine_lines) >= FEW_STEPS || after.finishes() > 0;
+    is_opening || !has_gone_on
+}
+
+impl<'r, 'a> Failure<'r, 'a> {
+    fn of(logs: &[Log], readings: &'r [Reading<'a>], episodes: Episodes<'r, 'a>) -> Self {
+        let Episodes {
+            events,
+            earlier,
+            survived,
+            work_went_on,
+        } = episodes;
+        let is_warning = |reading: &&Reading| reading.cause().is_some() && !reading.is_failure();
+        let warnings: Vec<&Reading> = readings.iter().filter(is_warning).collect();
+        let peers = Peers::among(&events);
+        let blame = blame::assign(logs, &events, &peers, &warnings);
+        Self {
+            events,
+            earlier,
+            survived,
+            work_went_on,
+            warnings,
+            peers,
+            blame,
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use crate::model::diagnosis::Confidence;
 use crate::rules::format::{Cause, Role, Sign, Stage, Symptom, SymptomKind};
+use crate::rules::marker_format::Form;
 use crate::rules::{Owner, Rules, Tone, Values};
-use crate::scan::Match;
+use crate::scan::{Frame, Match};
 use crate::scope::Evidence;
 
 /// A match whose conditions are not false.
@@ -105,6 +106,49 @@ impl<'a> Reading<'a> {
     /// An error in a general shape, which no rule knows.
     pub fn is_unknown_error(&self) -> bool {
         self.owner == Owner::Error
+    }
+
+    /// An error that programs also print in passing.
+    pub fn is_vague(&self) -> bool {
+        self.is_unknown_error() && self.sign.weak
+    }
+
+    /// A known cause, printed as an error.
+    pub fn is_stated_cause(&self) -> bool {
+        self.is_sure() && self.found.tone == Tone::Error
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.symptom().is_some_and(|symptom| symptom.terminal)
+    }
+
+    /// Whether the process that it is about cannot have gone on.
+    pub fn ends_its_process(&self) -> bool {
+        let is_uncaught = (self.found.error.as_ref()).is_some_and(|error| error.is_uncaught());
+        self.is_terminal() || is_uncaught || matches!(self.form(), Form::Abort | Form::Exit)
+    }
+
+    pub fn form(&self) -> Form {
+        (self.found.error.as_ref()).map_or(Form::Message, |error| error.form)
+    }
+
+    pub fn frames(&self) -> &'a [Frame] {
+        self.found
+            .error
+            .as_ref()
+            .map_or(&[], |error| error.frames())
+    }
+
+    /// The script or the package that a start, a finish or a wrapper names.
+    pub fn program(&self) -> Option<&'a str> {
+        let mut captures = self.found.captures.iter();
+        let named = captures.find(|(name, _)| name == "program" || name == "package");
+        named.map(|(_, value)| value.as_str())
+    }
+
+    pub fn says_it_retries(&self) -> bool {
+        (self.found.error.as_ref())
+            .is_some_and(|error| error.part("handling", &self.rules.layout).is_some())
     }
 
     /// Whether the text says that something failed, as opposed to warning of it.

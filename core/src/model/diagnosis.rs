@@ -23,6 +23,12 @@ pub struct Diagnosis {
     pub wrappers: Vec<Quote>,
     /// Alarming lines that are known to be harmless.
     pub noise: Vec<Quote>,
+    /// Errors that the program was seen to live through.
+    #[serde(default)]
+    pub survived: Vec<Survived>,
+    /// For `no-failure`: the text shows that the work ended well, and not only that it has no error.
+    #[serde(default)]
+    pub ended_well: bool,
     pub facts: BTreeMap<String, Fact>,
     pub conflicts: Vec<Conflict>,
     pub ask: Vec<Ask>,
@@ -115,6 +121,37 @@ pub struct Quote {
     /// A few lines below it.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub after: Vec<String>,
+}
+
+/// An error that is no failure.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Survived {
+    #[serde(flatten)]
+    pub quote: Quote,
+    pub reason: Survival,
+}
+
+/// The evidence that an error was survived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Survival {
+    WentOn,
+    Finished,
+    Built,
+    Retried,
+}
+
+impl Survival {
+    /// The evidence, as a phrase for people.
+    pub fn describe(self) -> &'static str {
+        match self {
+            Self::WentOn => "the program went on with its work",
+            Self::Finished => "the program ran to its end",
+            Self::Built => "the same package was built after all",
+            Self::Retried => "the same program was run again, and worked",
+        }
+    }
 }
 
 /// A line of the excerpt that reports and links carry.

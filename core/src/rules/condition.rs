@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use serde::Deserialize;
 
 use super::Values;
+use super::pattern::Pattern;
 use crate::model::value;
 
 #[derive(Debug, Deserialize)]
@@ -18,6 +19,8 @@ pub(crate) struct Condition {
     pub subject: String,
     /// A literal, or a value's name in braces.
     object: String,
+    /// The object of `matches`.
+    pub pattern: Option<Pattern>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -29,6 +32,7 @@ pub(crate) enum Test {
     Ordered(&'static [Ordering]),
     In,
     Contains,
+    Matches,
 }
 
 impl TryFrom<String> for Condition {
@@ -50,10 +54,11 @@ impl TryFrom<String> for Condition {
             [name, ">=", object] => (Test::Ordered(&[Greater, Equal]), name, object),
             [name, "in", object] => (Test::In, name, object),
             [name, "contains", object] => (Test::Contains, name, object),
+            [name, "matches", object] => (Test::Matches, name, object),
             _ => {
                 return Err(format!(
                     "`{source}` is not a condition; write `NAME OP VALUE` with one of \
-                     == != < <= > >= in contains, or `seen`, `unseen`, `known` or `unknown` and a name"
+                     == != < <= > >= in contains matches, or `seen`, `unseen`, `known` or `unknown` and a name"
                 ));
             }
         };
@@ -61,6 +66,7 @@ impl TryFrom<String> for Condition {
             test,
             subject: subject.to_owned(),
             object: object.to_owned(),
+            pattern: (test == Test::Matches).then(|| object.to_owned().into()),
             source: source.clone(),
         };
         let needs_order = matches!(test, Test::Ordered(_)) && condition.object_name().is_none();
@@ -86,6 +92,17 @@ impl Condition {
             _ => {}
         }
         let subject = values.get(&self.subject);
+        if subject.is_none() && values.is_lacking(&self.subject) {
+            return Some(self.test == Test::Equal(false));
+        }
+        if let Some(pattern) = &self.pattern {
+            return Some(
+                pattern
+                    .searcher()?
+                    .earliest_end(subject?.as_bytes())
+                    .is_some(),
+            );
+        }
         let object = match self.object_name() {
             Some(name) => values.get(name)?,
             None => self.object.clone(),

@@ -93,6 +93,8 @@ file_parts! {
         pub keyword: OneOrMore,
         /// A regular expression that must match across the keyword. Named groups become values.
         pub pattern: Option<Pattern>,
+        /// The keyword is in a traceback's frames, and the match is at this place below them.
+        pub place: Option<Place>,
         /// One of these phrases must be close by.
         #[serde(default)]
         pub near: Vec<String>,
@@ -124,12 +126,12 @@ file_parts! {
         pub closes: bool,
         /// A name for `seen`.
         pub id: Option<String>,
-        /// Error and finish markers: the kind of work.
+        /// Error, start and finish markers: the kind of work.
         #[serde(default)]
         pub stage: Stage,
         /// Extractors: what kind of text this is; `log` if absent.
         pub origin: Option<Origin>,
-        /// Extractors and error markers: any other source is better.
+        /// Extractors and error markers: any other source is better. Finish markers: another program may have printed it.
         #[serde(default)]
         pub weak: bool,
         /// Texts that this sign must find.
@@ -205,48 +207,13 @@ file_parts! {
         pub unless: Vec<Condition>,
     }
 
-    /// Text that is neither a cause nor a symptom, but shows how to read them.
-    #[derive(Default)]
-    #[serde(default)]
-    pub(crate) struct Markers {
-        /// The version of the rule format; 1 if absent.
-        #[serde(rename = "format")]
-        _format: Option<u32>,
-        /// The general shape of a real error.
-        pub error: Vec<Sign>,
-        /// Harmless: nothing on the lines that it touches is a failure.
-        pub noise: Vec<Sign>,
-        /// Names causes in order to list them: nothing inside the match counts.
-        pub boilerplate: Vec<Sign>,
-        /// A step of work was done.
-        pub progress: Vec<Sign>,
-        /// The work ended well.
-        pub finish: Vec<Sign>,
-        /// A new run begins.
-        pub start: Vec<Sign>,
-        /// Something for conditions to ask about, as `seen ID`.
-        pub context: Vec<Sign>,
-        /// What launchers and collectors put before each line.
-        pub prefix: Vec<LinePattern>,
-        /// What starts a line, for pastes that have lost their line breaks.
-        pub line_start: Vec<LinePattern>,
-        /// What marks the rest of a line as a warning.
-        pub warning_head: Vec<LinePattern>,
-        /// What marks the rest of a line as an error.
-        pub error_head: Vec<LinePattern>,
-        /// What marks the rest of a line as quoted source code.
-        pub source_head: Vec<LinePattern>,
-        /// The fields that hold the message, where each line is a JSON object.
-        pub json_fields: Vec<String>,
-    }
-
-    /// A plain, case-sensitive regular expression for part of one line.
-    pub(crate) struct LinePattern {
-        pub pattern: String,
-        #[serde(default)]
-        pub hits: Vec<String>,
-        #[serde(default)]
-        pub misses: Vec<String>,
+    #[derive(Clone, Copy, PartialEq, Eq)]
+    #[serde(rename_all = "kebab-case")]
+    pub(crate) enum Place {
+        /// The line that names the exception.
+        Exception,
+        /// The last frame, where no exception follows.
+        CutOff,
     }
 
     /// Facts, and how to find them.
@@ -325,6 +292,8 @@ file_parts! {
         Opaque,
         /// The log just stops.
         Hang,
+        /// A person says that something failed. It counts only where no output does.
+        Words,
     }
 
     #[serde(untagged, expecting = "expected a string or a list of strings")]

@@ -1,8 +1,9 @@
 //! What the rules say about the shape of a line, as opposed to its message.
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
-use super::format::LinePattern;
+use super::marker_format::{Form, LinePattern, Markers};
 use super::regex::{Regex, Searcher, plain_syntax};
 
 /// How a line presents the text in it.
@@ -13,30 +14,94 @@ pub(crate) enum Tone {
     Error,
     /// Source code that a traceback or a compiler quotes.
     Source,
+    /// A person's sentence.
+    Sentence,
+    /// A person's wish, denial or memory: what it names did not happen.
+    Mention,
 }
+
+/// The parts of an error that come from its frames and its form, not from an `error_part` pattern.
+const STRUCTURAL_PARTS: [&str; 10] = [
+    "form",
+    "line",
+    "rank",
+    "uncaught",
+    "in_script",
+    "file",
+    "function",
+    "source",
+    "package",
+    "caller",
+];
 
 #[derive(Default)]
 pub(crate) struct Layout {
-    pub(super) prefixes: AnyOf,
-    pub(super) line_starts: AnyOf,
-    pub(super) warning_heads: AnyOf,
-    pub(super) error_heads: AnyOf,
-    pub(super) source_heads: AnyOf,
+    prefixes: AnyOf,
+    line_starts: AnyOf,
+    warning_heads: AnyOf,
+    error_heads: AnyOf,
+    source_heads: AnyOf,
+    mention_heads: AnyOf,
+    pub sentence_heads: AnyOf,
+    pub titles: AnyOf,
+    pub other_programs: AnyOf,
+    pub routine_records: AnyOf,
+    pub traceback_heads: AnyOf,
+    pub chains: AnyOf,
+    pub running_lines: AnyOf,
+    pub outermost_frames: AnyOf,
+    pub inner_frames: AnyOf,
+    pub exceptions: AnyOf,
+    pub frames: EachOf,
+    pub packages: EachOf,
+    pub ranks: EachOf,
+    pub error_parts: EachOf,
+    forms: Vec<(Form, AnyOf)>,
     pub json_fields: Vec<String>,
 }
 
 /// Patterns from all rule files, joined into one expression on first use.
 #[derive(Default)]
-pub(super) struct AnyOf {
+pub(crate) struct AnyOf {
     patterns: Vec<String>,
     compiled: OnceLock<Option<Regex>>,
 }
+
+/// Patterns with named groups, each compiled on first use.
+#[derive(Default)]
+pub(crate) struct EachOf(Vec<AnyOf>);
 
 /// Cuts off what launchers and log collectors put before a line.
 pub(crate) struct Prefixes<'r>(Option<Searcher<'r>>);
 
 impl AnyOf {
-    pub fn extend(&mut self, patterns: &[LinePattern]) {
+    fn of(pattern: &str) -> Self {
+        Self {
+            patterns: vec![pattern.to_owned()],
+            ..Self::default()
+        }
+    }
+
+    pub fn is_in(&self, line: &[u8]) -> bool {
+        self.earliest_end(line).is_some()
+    }
+
+    pub fn earliest_end(&self, line: &[u8]) -> Option<usize> {
+        self.searcher("")?.earliest_end(line)
+    }
+
+    fn first_match(&self, line: &[u8]) -> Option<Range<usize>> {
+        self.searcher("")?.matches(line, 0..line.len()).next()
+    }
+
+    fn has_group(&self, name: &str) -> bool {
+        let opening = format!("<{name}>");
+        self.patterns
+            .iter()
+            .any(|pattern| pattern.contains(&opening))
+    }
+
+    fn extend(&mut self, patterns: &[LinePattern]) {
         let groups = patterns.iter().map(|line| format!("(?:{})", line.pattern));
         self.patterns.extend(groups);
     }
@@ -51,6 +116,26 @@ impl AnyOf {
     }
 }
 
+impl EachOf {
+    fn extend(&mut self, patterns: &[LinePattern]) {
+        (self.0).extend(patterns.iter().map(|line| AnyOf::of(&line.pattern)));
+    }
+
+    /// Where the match of the first pattern that fits ends.
+    pub fn end_in(&self, line: &[u8]) -> Option<usize> {
+        Some(self.0.iter().find_map(|one| one.first_match(line))?.end)
+    }
+
+    /// The first group of this name that any pattern finds.
+    pub fn group<'a>(&self, name: &str, line: &'a [u8]) -> Option<&'a [u8]> {
+        (self.0.iter().filter(|one| one.has_group(name))).find_map(|one| {
+            let found = one.first_match(line)?;
+            let groups = one.searcher("")?.groups(line, found);
+            Some(&line[groups.into_iter().find(|(own, _)| *own == name)?.1])
+        })
+    }
+}
+
 impl Prefixes<'_> {
     pub fn cut<'a>(&mut self, line: &'a [u8]) -> &'a [u8] {
         let end = self.0.as_mut().and_then(|run| run.end_from(line, 0));
@@ -59,6 +144,51 @@ impl Prefixes<'_> {
 }
 
 impl Layout {
+    pub(super) fn extend(&mut self, markers: &Markers) {
+        self.prefixes.extend(&markers.prefix);
+        self.line_starts.extend(&markers.line_start);
+        self.warning_heads.extend(&markers.warning_head);
+        self.error_heads.extend(&markers.error_head);
+        self.source_heads.extend(&markers.source_head);
+        self.sentence_heads.extend(&markers.sentence_head);
+        self.mention_heads.extend(&markers.mention_head);
+        self.titles.extend(&markers.title);
+        self.other_programs.extend(&markers.other_program);
+        self.routine_records.extend(&markers.routine_record);
+        self.traceback_heads.extend(&markers.traceback_head);
+        self.chains.extend(&markers.chain);
+        self.running_lines.extend(&markers.running_line);
+        self.outermost_frames.extend(&markers.outermost_frame);
+        self.inner_frames.extend(&markers.inner_frame);
+        self.exceptions.extend(&markers.exception);
+        self.frames.extend(&markers.frame);
+        self.packages.extend(&markers.package);
+        self.ranks.extend(&markers.rank);
+        self.error_parts.extend(&markers.error_part);
+        let forms = markers.error_form.iter();
+        (self.forms).extend(forms.map(|one| (one.form, AnyOf::of(&one.pattern))));
+        self.json_fields.extend_from_slice(&markers.json_fields);
+    }
+
+    /// Whether the name is `error.` and a part that an error can have.
+    pub fn names_an_error_part(&self, name: &str) -> bool {
+        name.strip_prefix("error.").is_some_and(|part| {
+            STRUCTURAL_PARTS.contains(&part)
+                || self.error_parts.0.iter().any(|one| one.has_group(part))
+        })
+    }
+
+    /// The form of an error that has no frames above it.
+    pub fn form(&self, line: &[u8]) -> Form {
+        let fitting = self.forms.iter().find(|(_, pattern)| pattern.is_in(line));
+        fitting.map_or(Form::Message, |(form, _)| *form)
+    }
+
+    /// Whether these words, at the start of a person's line, say that the rest did not happen.
+    pub fn only_mentions(&self, head: &[u8]) -> bool {
+        self.mention_heads.is_in(head)
+    }
+
     /// Only one may be held at a time.
     pub fn prefixes(&self) -> Prefixes<'_> {
         Prefixes(self.prefixes.searcher("+"))
@@ -93,9 +223,10 @@ impl Layout {
             (&self.source_heads, Tone::Source),
             (&self.warning_heads, Tone::Warning),
             (&self.error_heads, Tone::Error),
+            (&self.sentence_heads, Tone::Sentence),
         ]
         .into_iter()
-        .filter_map(|(heads, tone)| Some((heads.searcher("")?.earliest_end(head)?, tone)))
+        .filter_map(|(heads, tone)| Some((heads.earliest_end(head)?, tone)))
         .min_by_key(|(end, _)| *end)
         .map_or(Tone::Plain, |(_, tone)| tone)
     }

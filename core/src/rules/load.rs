@@ -5,8 +5,9 @@ use std::fmt;
 use serde::de::DeserializeOwned;
 use toml::de::{DeTable, DeValue};
 
-use super::format::{Cause, FORMAT, FactFile, Markers, Recipe, Sign, Symptom};
+use super::format::{Cause, FORMAT, FactFile, Recipe, Sign, Symptom};
 use super::keywords::Keywords;
+use super::marker_format::Markers;
 use super::{Named, OwnedSign, Owner, Rules};
 use crate::model::printable;
 
@@ -240,6 +241,7 @@ impl Rules {
     }
 
     fn add_markers(&mut self, markers: Markers, source: &Source) {
+        self.layout.extend(&markers);
         self.add_signs(markers.error, Owner::Error, source);
         self.add_signs(markers.noise, Owner::Noise, source);
         self.add_signs(markers.boilerplate, Owner::Boilerplate, source);
@@ -247,12 +249,6 @@ impl Rules {
         self.add_signs(markers.finish, Owner::Finish, source);
         self.add_signs(markers.start, Owner::Start, source);
         self.add_signs(markers.context, Owner::Context, source);
-        self.layout.prefixes.extend(&markers.prefix);
-        self.layout.line_starts.extend(&markers.line_start);
-        self.layout.warning_heads.extend(&markers.warning_head);
-        self.layout.error_heads.extend(&markers.error_head);
-        self.layout.source_heads.extend(&markers.source_head);
-        self.layout.json_fields.extend(markers.json_fields);
     }
 
     fn add_signs(&mut self, signs: Vec<Sign>, owner: Owner, source: &Source) {

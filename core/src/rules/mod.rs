@@ -7,6 +7,7 @@ pub(crate) mod keywords;
 mod layout;
 pub(crate) mod load;
 pub(crate) mod machine_format;
+pub(crate) mod marker_format;
 pub(crate) mod pattern;
 pub(crate) mod regex;
 pub(crate) mod tables;
@@ -79,6 +80,13 @@ pub(crate) enum Owner {
     Fact,
 }
 
+impl Owner {
+    /// Its matches say what the machine or the text is like, and nothing of how the run went.
+    pub fn only_describes(self) -> bool {
+        matches!(self, Self::Fact | Self::Context | Self::Noise)
+    }
+}
+
 impl Rules {
     pub(crate) fn cause_index(&self, id: &str) -> Option<usize> {
         self.causes.iter().position(|cause| cause.id == id)
@@ -130,7 +138,7 @@ impl Rules {
             ("cause", schemars::schema_for!(Cause)),
             ("symptom", schemars::schema_for!(Symptom)),
             ("recipe", schemars::schema_for!(Recipe)),
-            ("markers", schemars::schema_for!(format::Markers)),
+            ("markers", schemars::schema_for!(marker_format::Markers)),
             ("facts", schemars::schema_for!(format::FactFile)),
             ("machine", schemars::schema_for!(MachineRules)),
         ]

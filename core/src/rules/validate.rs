@@ -3,7 +3,8 @@
 use std::collections::BTreeSet;
 
 use super::condition::{Condition, Test};
-use super::format::{Ask, Cause, FactFile, Fix, LinePattern, Markers, Sign, Symptom};
+use super::format::{Ask, Cause, FactFile, Fix, Sign, Symptom};
+use super::marker_format::Markers;
 use super::regex::{Regex, plain_syntax};
 use super::template::Template;
 use super::{Owner, RuleError, RuleErrors, Rules, Source};
@@ -126,7 +127,7 @@ impl Validator<'_> {
     }
 
     fn markers(&mut self, markers: &Markers) {
-        for LinePattern { pattern, .. } in markers.line_patterns() {
+        for (pattern, ..) in markers.line_patterns() {
             if let Err(error) = Regex::new(pattern, plain_syntax()) {
                 self.fault(pattern, regex_fault(&error));
             }
@@ -188,7 +189,7 @@ impl Validator<'_> {
     }
 
     fn sign(&mut self, sign: &Sign, owner: Owner) {
-        let is_bare = sign.pattern.is_none() && owner != Owner::Progress;
+        let is_bare = sign.pattern.is_none() && sign.place.is_none() && owner != Owner::Progress;
         let shortest = if is_bare {
             MIN_BARE_KEYWORD
         } else {
@@ -280,6 +281,13 @@ impl Validator<'_> {
                     format!("there is no symptom, marker or sign with the id `{subject}`");
                 self.fault(&condition.source, message);
             }
+            if let Some(error) = condition
+                .pattern
+                .as_ref()
+                .and_then(|pattern| pattern.fault())
+            {
+                self.fault(&condition.source, regex_fault(error));
+            }
             if let Some(name) = condition.object_name() {
                 self.name(name, &condition.source);
             }
@@ -296,6 +304,7 @@ impl Validator<'_> {
         let is_known = self.locals.contains(name)
             || self.rules.facts.contains_key(name)
             || self.rules.tables.has_stem(name)
+            || self.rules.layout.names_an_error_part(name)
             || (self.is_computed)(name);
         if !is_known {
             let message = format!(
@@ -322,16 +331,6 @@ impl Validator<'_> {
 
     fn fault(&mut self, culprit: &str, message: String) {
         self.errors.push(self.source.error_about(culprit, message));
-    }
-}
-
-impl Markers {
-    pub(crate) fn line_patterns(&self) -> impl Iterator<Item = &LinePattern> {
-        let heads = [&self.warning_head, &self.error_head, &self.source_head];
-        [&self.prefix, &self.line_start]
-            .into_iter()
-            .chain(heads)
-            .flatten()
     }
 }
 

@@ -9,6 +9,9 @@ pub(crate) trait Values {
     /// Whether the name has a value other than a default.
     fn knows(&self, name: &str) -> bool;
 
+    /// Whether a name without a value is known to have none, so that nobody can be asked for it.
+    fn is_lacking(&self, name: &str) -> bool;
+
     /// Whether its value holds nothing from the log that a shell could act on.
     fn is_trusted(&self, name: &str) -> bool;
 

@@ -1,20 +1,34 @@
 //! Text in, a bounded list of matches out.
 
+mod earlier_files;
+mod error_block;
 mod kept;
 mod pass;
 mod passage;
+mod progress;
 mod searches;
+mod traceback;
 mod window;
+mod wording;
 
+use std::sync::Arc;
+
+pub(crate) use earlier_files::EarlierFiles;
+pub(crate) use error_block::{ErrorBlock, Frame};
 pub(crate) use passage::Passage;
+pub(crate) use progress::{ENOUGH_STEPS, Progress};
 
 use crate::input::lines::{Block, Cleaner};
 use crate::model::diagnosis::Quote;
 use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Rules, Tone};
+use earlier_files::thin_out;
 use kept::Kept;
 use pass::Pass;
+use progress::Counter;
+use traceback::LONGEST_TRACEBACK;
 use window::Window;
+use wording::Wording;
 
 /// The text kept on both sides of what is being scanned, so that no window is cut short.
 const MARGIN: usize = window::NEAR_BEFORE + window::NEAR_AFTER;
@@ -25,14 +39,11 @@ const SIGNS_BETWEEN_TRIMS: usize = 32;
 /// Stands for any count of lines that is too far from the end to have been taken.
 const MANY_LINES: u64 = 1000;
 
-/// No judgement depends on a larger count of steps.
-pub(crate) const ENOUGH_STEPS: u64 = 12;
-
 /// What is left of one text after the scan.
 pub(crate) struct Log {
     /// In the text's order.
     pub matches: Vec<Match>,
-    pub end: Clock,
+    pub end: Progress,
     /// By sign: whether a marker that leaves no match was found.
     pub counted: Vec<bool>,
 }
@@ -40,31 +51,24 @@ pub(crate) struct Log {
 pub(crate) struct Match {
     /// An index into `Rules::signs`.
     pub sign: usize,
-    pub clock: Clock,
+    pub progress: Progress,
     /// Where its line starts. Matches with the same row are on one line.
     pub row: u64,
+    /// Without those of people and of other programs.
     pub lines_after: u64,
     pub tone: Tone,
+    wording: Wording,
     /// For a general error: a cause or a symptom matches on its line too.
     pub is_claimed: bool,
     pub captures: Vec<(String, String)>,
     pub quote: Quote,
     pub passages: Vec<Passage>,
-}
-
-/// How far a log has come. Two readings tell what happened between two errors.
-/// Between one match and the next, counting stops at `ENOUGH_STEPS`, and at one of the others.
-#[derive(Debug, Clone, Copy, Default)]
-pub(crate) struct Clock {
-    pub bytes: u64,
-    pub steps: u64,
-    pub finished_builds: u64,
-    pub finished_runs: u64,
-    pub starts: u64,
+    /// For causes, symptoms and general errors.
+    pub error: Option<Arc<ErrorBlock>>,
 }
 
 pub(crate) fn scan_text(rules: &Rules, name: &str, text: &str) -> Log {
-    let mut scanner = Scanner::new(rules, name);
+    let mut scanner = Scanner::new(rules, name, Arc::default());
     scanner.feed(text);
     scanner.finish()
 }
@@ -75,14 +79,15 @@ pub(crate) struct Scanner<'r> {
 }
 
 impl<'r> Scanner<'r> {
-    pub fn new(rules: &'r Rules, name: &str) -> Self {
+    pub fn new(rules: &'r Rules, name: &str, earlier: Arc<EarlierFiles>) -> Self {
         let matcher = Matcher {
             rules,
             name: crate::model::printable(name),
             block: Block::default(),
             dropped: 0,
             scanned: 0,
-            clock: Clock::default(),
+            counter: Counter::default(),
+            earlier,
             kept: rules
                 .signs
                 .iter()
@@ -119,7 +124,8 @@ struct Matcher<'r> {
     dropped: u64,
     /// How much of `block` has been scanned.
     scanned: usize,
-    clock: Clock,
+    counter: Counter,
+    earlier: Arc<EarlierFiles>,
     /// By sign.
     kept: Vec<Kept>,
     counted: Vec<bool>,
@@ -127,93 +133,126 @@ struct Matcher<'r> {
 
 impl Matcher<'_> {
     fn scan_to(&mut self, end: usize) {
-        let hits = self.rules.keywords.find(&self.block.text);
-        let pass = Pass::new(Window::new(self.rules, &self.block), &hits);
-        let is_last = end == self.block.text.len();
-        let is_deep = self.dropped > THOROUGH_BYTES && !is_last;
+        // Further back, the text is kept only for the tracebacks that reach into it.
+        let from = self.scanned.saturating_sub(MARGIN);
+        let mut hits = self.rules.keywords.find(&self.block.text[from..]);
+        (hits.iter_mut()).for_each(|hit| hit.span = from + hit.span.start..from + hit.span.end);
+        let block = std::mem::take(&mut self.block);
+        let pass = Pass::new(Window::new(self.rules, &block), &hits);
+        let is_deep = self.dropped > THOROUGH_BYTES && end < block.text.len();
         let index_of = |at| hits.partition_point(|hit| hit.span.start < at);
         let end = end.max(self.scanned);
-        let owned = &hits[index_of(self.scanned)..index_of(end)];
+        let mut owned = &hits[index_of(self.scanned)..index_of(end)];
 
-        let mut by_sign: Vec<Vec<&Hit>> = vec![Vec::new(); self.rules.signs.len()];
-        for hit in owned {
-            by_sign[hit.sign].push(hit);
+        let mut counted_to = self.scanned;
+        let matches = self.find_matches(&pass, owned, is_deep);
+        if self.dropped == 0 && self.scanned == 0 {
+            let first_error = matches
+                .iter()
+                .find(|found| found.error.is_some() && found.tone == Tone::Error);
+            (self.counter).note_opening(&pass, first_error.map_or(end, |found| found.row as usize));
         }
-        let mut fresh = Vec::new();
-        let present = (by_sign.iter().enumerate()).filter(|(_, hits)| !hits.is_empty());
-        for (count, (sign, hits)) in (1..).zip(present) {
-            if count % SIGNS_BETWEEN_TRIMS == 0 {
-                self.rules.trim_caches();
-            }
-            match self.rules.signs[sign].owner {
-                Owner::Progress => {}
-                Owner::Boilerplate => {
-                    self.counted[sign] |= hits.iter().any(|hit| pass.confirm(hit).is_some());
-                }
-                _ => {
-                    fresh.extend(self.kept[sign].choose(hits, is_deep, |hit| {
-                        pass.matched(hit, self.dropped, &self.name)
-                    }));
-                }
-            }
-        }
-        fresh.sort_by_key(|found| found.clock.bytes);
-
-        let mut markers = owned;
-        for mut found in fresh {
-            let is_before = |hit: &Hit| self.dropped + hit.span.start as u64 <= found.clock.bytes;
+        for mut found in matches {
+            let at = (found.progress.bytes - self.dropped) as usize;
             let before;
-            (before, markers) = markers.split_at(markers.partition_point(is_before));
-            pass.advance(&mut self.clock, before, &mut self.counted);
-            found.clock = Clock {
-                bytes: found.clock.bytes,
-                ..self.clock
+            (before, owned) = owned.split_at(owned.partition_point(|hit| hit.span.start <= at));
+            (self.counter).advance(&pass, counted_to..at, before, &mut self.counted);
+            counted_to = at;
+            found.progress = Progress {
+                bytes: found.progress.bytes,
+                ..self.counter.now
             };
+            self.counter.note(&found);
             self.kept[found.sign].add(found);
         }
-        pass.advance(&mut self.clock, markers, &mut self.counted);
-        self.scanned = end;
+        (self.counter).advance(&pass, counted_to..end, owned, &mut self.counted);
+        drop(pass);
+        (self.block, self.scanned) = (block, end);
         self.rules.trim_caches();
     }
 
+    /// The matches among these hits that may be kept, in the text's order.
+    fn find_matches(&mut self, pass: &Pass, hits: &[Hit], is_deep: bool) -> Vec<Match> {
+        let (rules, earlier) = (self.rules, &self.earlier);
+        let mut by_sign: Vec<Vec<&Hit>> = vec![Vec::new(); rules.signs.len()];
+        for hit in hits {
+            by_sign[hit.sign].push(hit);
+        }
+        let mut candidates = Vec::new();
+        let present = (by_sign.iter().enumerate()).filter(|(_, hits)| !hits.is_empty());
+        for (count, (sign, hits)) in (1..).zip(present) {
+            if count % SIGNS_BETWEEN_TRIMS == 0 {
+                rules.trim_caches();
+            }
+            match rules.signs[sign].owner {
+                Owner::Progress => {}
+                Owner::Boilerplate => {
+                    self.counted[sign] |= hits.iter().any(|hit| pass.confirm(hit).is_some())
+                }
+                owner if owner.only_describes() && earlier.have(rules, sign, 0) => {}
+                _ => candidates.extend(self.kept[sign].choose(hits, is_deep, pass)),
+            }
+        }
+        candidates.sort_by_key(|one| one.hit.span.start);
+        thin_out(&mut candidates, |one| {
+            earlier.have(rules, one.hit.sign, one.wording.family)
+        });
+        let matches =
+            (candidates.into_iter()).filter_map(|one| pass.matched(one, self.dropped, &self.name));
+        let mut matches: Vec<Match> = matches.collect();
+        matches.sort_by_key(|found| found.progress.bytes);
+        matches
+    }
+
     fn drop_scanned(&mut self) {
-        let count = self.scanned.saturating_sub(MARGIN);
+        let count = self.scanned.saturating_sub(LONGEST_TRACEBACK + MARGIN);
         self.block.drop_front(count);
         self.dropped += count as u64;
         self.scanned -= count;
     }
 
-    fn into_log(self) -> Log {
-        let kept = self.kept.into_iter();
+    fn into_log(mut self) -> Log {
+        let kept = std::mem::take(&mut self.kept).into_iter();
         let mut matches: Vec<Match> = kept.flat_map(Kept::into_matches).collect();
-        matches.sort_by_key(|found| found.clock.bytes);
-        // A match that `at` moved forward may have overtaken some that were counted after it.
-        let mut steps = 0;
+        matches.sort_by_key(|found| found.progress.bytes);
+        thin_out(&mut matches, |found| {
+            self.earlier
+                .have(self.rules, found.sign, found.wording.family)
+        });
+        matches.shrink_to_fit();
+        // A match that was moved forward may have overtaken some that were counted after it.
+        let mut least = Progress::default();
         for found in &mut matches {
-            steps = found.clock.steps.max(steps);
-            found.clock.steps = steps;
+            least = found.progress.at_least(least);
+            found.progress = least;
         }
-        let text = &self.block.text;
-        let (mut lines_after, mut counted_from) = (0, text.len());
-        for found in matches.iter_mut().rev() {
-            let Some(at) = found.clock.bytes.checked_sub(self.dropped) else {
-                break;
-            };
-            let at = at as usize;
-            let line_end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |end| at + end);
-            let lines = text[line_end.min(counted_from)..counted_from].split(|&byte| byte == b'\n');
-            lines_after += lines.filter(|line| !line.trim_ascii().is_empty()).count() as u64;
-            counted_from = counted_from.min(line_end);
-            found.lines_after = lines_after;
-        }
-        let bytes = self.dropped + text.len() as u64;
+        self.count_lines_after(&mut matches);
+        let bytes = self.dropped + self.block.text.len() as u64;
         Log {
             matches,
-            end: Clock {
+            end: Progress {
                 bytes,
-                ..self.clock
+                ..self.counter.now
             },
             counted: self.counted,
+        }
+    }
+
+    fn count_lines_after(&self, matches: &mut [Match]) {
+        let pass = Pass::new(Window::new(self.rules, &self.block), &[]);
+        let mut lines = pass.window.lines_above(self.block.text.len()).peekable();
+        let mut count = 0;
+        for found in matches.iter_mut().rev() {
+            let Some(at) = found.progress.bytes.checked_sub(self.dropped) else {
+                break;
+            };
+            while let Some(line) =
+                lines.next_if(|line| line.start as u64 > at && count < MANY_LINES)
+            {
+                let has_text = !pass.window.text(&line).trim_ascii().is_empty();
+                count += u64::from(has_text && pass.is_from_the_program(&line));
+            }
+            found.lines_after = count;
         }
     }
 }

@@ -1,20 +1,30 @@
 //! One block's hits, with what each of them needs to know about the others.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use super::searches::Searches;
 use super::window::Window;
-use super::{Clock, ENOUGH_STEPS, MANY_LINES, Match};
-use crate::rules::format::Stage;
+use super::wording::Wording;
+use super::{MANY_LINES, Match, Progress};
+use crate::rules::format::Role;
 use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Tone};
 
 pub(super) struct Pass<'a> {
-    window: Window<'a>,
+    pub window: Window<'a>,
     hits: &'a [Hit],
     searches: Searches,
     /// Where noise and boilerplate lie, in order and apart.
     quiet: Vec<Range<usize>>,
+}
+
+/// A hit that counts, before the work of quoting it.
+pub(super) struct Candidate {
+    pub hit: Hit,
+    span: Range<usize>,
+    tone: Tone,
+    pub wording: Wording,
 }
 
 impl<'a> Pass<'a> {
@@ -41,7 +51,7 @@ impl<'a> Pass<'a> {
         pass
     }
 
-    fn owner(&self, hit: &Hit) -> Owner {
+    pub fn owner(&self, hit: &Hit) -> Owner {
         self.window.rules.signs[hit.sign].owner
     }
 
@@ -64,10 +74,9 @@ impl<'a> Pass<'a> {
     }
 
     /// The sign's span and its line's tone, unless the hit does not count.
-    fn read(&self, hit: &Hit) -> Option<(Range<usize>, Tone)> {
-        let owner = self.owner(hit);
+    pub fn read(&self, hit: &Hit) -> Option<(Range<usize>, Tone)> {
         // A harmless line still tells the truth about the machine, and so does a path in source code.
-        if matches!(owner, Owner::Fact | Owner::Context | Owner::Noise) {
+        if self.owner(hit).only_describes() {
             return Some((self.confirm(hit)?, Tone::Plain));
         }
         if self.is_quiet(hit) {
@@ -78,35 +87,82 @@ impl<'a> Pass<'a> {
 
     fn counting_tone(&self, hit: &Hit) -> Option<Tone> {
         match (self.window.tone(hit), self.owner(hit)) {
-            (Tone::Source, _) | (Tone::Warning, Owner::Error) => None,
+            // A person may say that the next log is of another run, and not that a run ended well.
+            (tone @ (Tone::Sentence | Tone::Mention), Owner::Start) => Some(tone),
+            (Tone::Sentence, Owner::Finish) => None,
+            (Tone::Error | Tone::Warning, _) if self.window.is_words(hit) => None,
+            (Tone::Source | Tone::Mention, _) | (Tone::Warning, Owner::Error) => None,
             (tone, _) => Some(tone),
         }
     }
 
-    /// Its clock has only the bytes. `dropped` bytes came before the block.
-    pub fn matched(&self, hit: &Hit, dropped: u64, file: &str) -> Option<Match> {
-        let (span, mut tone) = self.read(hit)?;
-        let (captures, moved) = self.window.captures(hit, &span);
+    /// Whether the line is neither a person's nor that of a program around the one that ran.
+    pub fn is_from_the_program(&self, line: &Range<usize>) -> bool {
+        let (layout, text) = (&self.window.rules.layout, self.window.text(line));
+        !layout.other_programs.is_in(text) && !layout.sentence_heads.is_in(text)
+    }
+
+    /// The hit at the place where its sign matches.
+    pub fn locate(&self, hit: &Hit) -> Option<Hit> {
+        let sign = self.window.sign(hit);
+        // These keywords are everyday words, so the line is tried before the pattern.
+        let needs_a_person = self.window.is_words(hit) && sign.role != Role::Fatal;
+        match sign.place {
+            Some(place) => self.window.place_below(hit, place),
+            None if needs_a_person && !self.window.is_a_persons_line(hit) => None,
+            None => Some(hit.clone()),
+        }
+    }
+
+    pub fn wording(&self, hit: &Hit) -> Wording {
+        let line = self.window.line(hit);
+        Wording::of(self.window.text(&line), hit.span.start - line.start)
+    }
+
+    pub fn candidate(&self, hit: &Hit, wording: Wording) -> Option<Candidate> {
+        let ((span, tone), hit) = (self.read(hit)?, hit.clone());
+        Some(Candidate {
+            hit,
+            span,
+            tone,
+            wording,
+        })
+    }
+
+    /// Its progress has only the bytes. `dropped` bytes came before the block.
+    pub fn matched(&self, candidate: Candidate, dropped: u64, file: &str) -> Option<Match> {
+        let Candidate {
+            hit,
+            span,
+            mut tone,
+            wording,
+        } = candidate;
+        let (captures, moved) = self.window.captures(&hit, &span);
         if let Some(moved) = &moved {
             tone = self
                 .counting_tone(moved)
                 .filter(|_| !self.is_quiet(moved))?;
         }
-        let hit = moved.as_ref().unwrap_or(hit);
-        let line = self.window.line(hit);
+        let hit = moved.as_ref().unwrap_or(&hit);
+        let (line, owner) = (self.window.line(hit), self.owner(hit));
+        let is_error = matches!(owner, Owner::Cause(_) | Owner::Symptom(_) | Owner::Error);
+        let traceback = is_error.then(|| self.window.traceback_above(&line));
+        let frames = traceback.iter().flat_map(|traceback| traceback.deciding());
         Some(Match {
             sign: hit.sign,
-            clock: Clock {
+            progress: Progress {
                 bytes: dropped + hit.span.start as u64,
-                ..Clock::default()
+                ..Progress::default()
             },
             row: dropped + line.start as u64,
             lines_after: MANY_LINES,
             tone,
-            is_claimed: self.owner(hit) == Owner::Error && self.is_claimed(&line),
+            wording,
+            is_claimed: owner == Owner::Error && self.is_claimed(&line),
             captures,
             quote: self.window.quote(file, hit),
-            passages: self.window.passages(hit, &span, self.hits, dropped),
+            passages: self.window.passages(hit, &span, frames, self.hits, dropped),
+            error: traceback.map(|lines| Arc::new(self.window.error_block(&line, &lines))),
         })
     }
 
@@ -117,35 +173,9 @@ impl<'a> Pass<'a> {
             .take_while(|hit| hit.span.start < line.end);
         on_line.any(|hit| {
             matches!(self.owner(hit), Owner::Cause(_) | Owner::Symptom(_))
+                && !self.window.is_words(hit)
+                && self.window.sign(hit).place.is_none()
                 && self.read(hit).is_some()
         })
-    }
-
-    /// Counts the steps, finishes and starts among the hits between two matches.
-    pub fn advance(&self, clock: &mut Clock, hits: &[Hit], counted: &mut [bool]) {
-        let (before, mut counted_line_end) = (*clock, 0);
-        for hit in hits {
-            let (count, was) = match (self.owner(hit), self.window.sign(hit).stage) {
-                (Owner::Progress, _) => {
-                    let is_needed = clock.steps - before.steps < ENOUGH_STEPS
-                        && hit.span.start >= counted_line_end;
-                    if is_needed && self.confirm(hit).is_some() {
-                        clock.steps += 1;
-                        counted_line_end = self.window.line(hit).end;
-                        counted[hit.sign] = true;
-                    }
-                    continue;
-                }
-                (Owner::Start, _) => (&mut clock.starts, before.starts),
-                (Owner::Finish, Stage::Build) => {
-                    (&mut clock.finished_builds, before.finished_builds)
-                }
-                (Owner::Finish, _) => (&mut clock.finished_runs, before.finished_runs),
-                _ => continue,
-            };
-            if *count == was && self.read(hit).is_some() {
-                *count += 1;
-            }
-        }
     }
 }

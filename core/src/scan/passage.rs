@@ -42,6 +42,7 @@ impl Window<'_> {
         &self,
         hit: &Hit,
         span: &Range<usize>,
+        frames: impl Iterator<Item = Range<usize>>,
         hits: &[Hit],
         dropped: u64,
     ) -> Vec<Passage> {
@@ -59,6 +60,7 @@ impl Window<'_> {
         let phrases = near.into_iter().chain(self.refutations(&own, hits));
         let read = phrases
             .map(|phrase| self.surroundings(&phrase))
+            .chain(frames)
             .chain([own.clone()])
             .flat_map(|range| self.split(range));
         let mut ranges: Vec<_> = read.map(|range| (range, false)).collect();

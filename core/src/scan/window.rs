@@ -5,10 +5,11 @@ use std::ops::Range;
 use crate::input::lines::Block;
 use crate::model::diagnosis::Quote;
 use crate::model::printable;
+use crate::model::record_words::START;
 use crate::rules::fold::{Folder, fold};
-use crate::rules::format::Sign;
+use crate::rules::format::{Sign, SymptomKind};
 use crate::rules::keywords::Hit;
-use crate::rules::{Rules, Tone};
+use crate::rules::{Owner, Rules, Tone};
 
 /// How far from its keyword a pattern may reach.
 const PATTERN_BEFORE: usize = 400;
@@ -99,6 +100,42 @@ impl<'a> Window<'a> {
         start.map_or(reach.start, |at| reach.start + at + 1)..end.map_or(reach.end, |at| last + at)
     }
 
+    pub fn text(&self, range: &Range<usize>) -> &'a [u8] {
+        &self.block.text[range.clone()]
+    }
+
+    /// The whole lines after the one that holds `at`.
+    pub fn lines_below(&self, at: usize) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let ends = memchr::memchr_iter(b'\n', &self.block.text[at..]).map(move |end| at + end);
+        let lines = ends.scan(None, |start, end| {
+            Some(start.replace(end + 1).map(|start| start..end))
+        });
+        lines.flatten()
+    }
+
+    /// The lines before the one that holds `at`, nearest first.
+    pub fn lines_above(&self, at: usize) -> impl Iterator<Item = Range<usize>> + use<'a> {
+        let starts = memchr::memrchr_iter(b'\n', &self.block.text[..at]).map(|end| end + 1);
+        let lines = (starts.chain([0])).scan(None, |next: &mut Option<usize>, start| {
+            Some(next.replace(start).map(|next| start..next - 1))
+        });
+        lines.flatten()
+    }
+
+    /// Whether the line opens its text, reads like a title, and has a blank line and a body below it.
+    fn is_title(&self, line: &Range<usize>, needs_a_body: bool) -> bool {
+        let has_text = |line: &Range<usize>| !self.text(line).trim_ascii().is_empty();
+        // A report of ours that is pasted back has its own heading above.
+        let is_ours =
+            |line: Range<usize>| memchr::memmem::find(self.text(&line), START.as_bytes()).is_some();
+        let mut below = self.lines_below(line.start);
+        line.start < LINE_REACH
+            && self.lines_above(line.start).filter(has_text).all(is_ours)
+            && !below.next().is_some_and(|next| has_text(&next))
+            && (!needs_a_body || below.any(|line| has_text(&line)))
+            && self.rules.layout.titles.is_in(self.text(line))
+    }
+
     /// The line that the keyword starts on.
     pub fn line(&self, hit: &Hit) -> Range<usize> {
         self.lines(&(hit.span.start..hit.span.start + 1))
@@ -108,14 +145,38 @@ impl<'a> Window<'a> {
         let line = self.line(hit);
         // One byte more, so that a head can tell where its word ends.
         let head = line.start..line.end.min(hit.span.end + 1);
-        let (layout, head) = (&self.rules.layout, &self.block.text[head]);
-        let tone = layout.tone(head);
-        if tone != Tone::Warning || head.len() < LONGEST_WARNING {
-            return tone;
+        let (layout, mut head) = (&self.rules.layout, self.text(&head));
+        let mut tone = layout.tone(head);
+        if matches!(tone, Tone::Warning | Tone::Sentence) && head.len() >= LONGEST_WARNING {
+            let mut lost_breaks = layout.lost_breaks(self.text(&line)).into_iter();
+            if let Some(at) = lost_breaks.rfind(|&at| line.start + at < hit.span.start) {
+                head = &head[at + 1..];
+                tone = layout.tone(head);
+            }
         }
-        let lost_break = layout.lost_breaks(&self.block.text[line.clone()]);
-        let lost_break = (lost_break.into_iter()).rfind(|&at| line.start + at < hit.span.start);
-        lost_break.map_or(tone, |at| layout.tone(&head[at + 1..]))
+        let is_a_persons = match tone {
+            Tone::Plain if self.is_words(hit) => self.is_a_persons_line(hit),
+            Tone::Plain => {
+                self.rules.signs[hit.sign].owner != Owner::Finish && self.is_title(&line, true)
+            }
+            tone => tone == Tone::Sentence,
+        };
+        match is_a_persons {
+            true if layout.only_mentions(head) => Tone::Mention,
+            true => Tone::Sentence,
+            false => tone,
+        }
+    }
+
+    /// The whole line decides, since a sentence's subject may come after the keyword.
+    pub fn is_a_persons_line(&self, hit: &Hit) -> bool {
+        let line = self.line(hit);
+        self.rules.layout.sentence_heads.is_in(self.text(&line)) || self.is_title(&line, false)
+    }
+
+    /// Whether the sign is one of a failure that is told in words.
+    pub fn is_words(&self, hit: &Hit) -> bool {
+        matches!(self.rules.signs[hit.sign].owner, Owner::Symptom(index) if self.rules.symptoms[index].rule.kind == SymptomKind::Words)
     }
 
     /// These lines, and those that their message goes on in.
@@ -172,7 +233,7 @@ fn context<'a>(lines: impl Iterator<Item = &'a [u8]>) -> Vec<String> {
     lines
 }
 
-fn shorten(line: &[u8], most: usize) -> String {
+pub(super) fn shorten(line: &[u8], most: usize) -> String {
     let line = line.trim_ascii();
     match line.get(..most).filter(|_| line.len() > most) {
         Some(start) => display(start) + "…",

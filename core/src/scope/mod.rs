@@ -5,17 +5,19 @@ mod evidence;
 use std::cell::{Cell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+use std::sync::Arc;
 
 use crate::facts::Facts;
 use crate::model::diagnosis::Quote;
 use crate::plan::{self, Environment};
 use crate::rules::template::Template;
 use crate::rules::{Rules, Values};
-use crate::scan::Match;
+use crate::scan::{ErrorBlock, Match};
 pub(crate) use evidence::{Evidence, observe, seen_ids};
 
 /// Names that any rule may use, though no pattern of its own captures them.
 const ENGINE_VALUES: [&str; 2] = ["lines_after", "package"];
+const ERROR_PART: &str = "error.";
 /// A custom table could define a stem by itself.
 const MAX_STEM_DEPTH: u8 = 5;
 
@@ -31,6 +33,8 @@ pub(crate) struct Scope<'a> {
     facts: &'a Facts,
     seen: &'a BTreeSet<String>,
     locals: BTreeMap<String, Local>,
+    /// The error that the match is in.
+    error: Option<Arc<ErrorBlock>>,
     /// The facts that were asked for, shared with the scopes made from this one.
     asked: Rc<RefCell<Vec<String>>>,
     /// How many stems are being filled inside one another.
@@ -51,6 +55,7 @@ impl<'a> Scope<'a> {
             facts,
             seen,
             locals: BTreeMap::new(),
+            error: None,
             asked: Rc::default(),
             stem_depth: Cell::new(0),
         }
@@ -59,6 +64,7 @@ impl<'a> Scope<'a> {
     /// This scope with a match's captures and what its sign sets.
     pub fn with_match(&self, found: &Match) -> Self {
         let mut scope = self.clone();
+        scope.error.clone_from(&found.error);
         scope.define("lines_after", &found.lines_after.to_string(), true);
         for (name, value) in &found.captures {
             scope.define(name, value, false);
@@ -119,6 +125,9 @@ impl<'a> Scope<'a> {
             self.asked.borrow_mut().push(name.to_owned());
             return self.facts.value(name).map(str::to_owned);
         }
+        if let Some(part) = name.strip_prefix(ERROR_PART) {
+            return self.error.as_ref()?.part(part, &self.rules.layout);
+        }
         match plan::function(name) {
             Some(function) => function(&Environment::new(self.rules, self)),
             None => self.stem(name),
@@ -155,6 +164,10 @@ impl Values for Scope<'_> {
 
     fn knows(&self, name: &str) -> bool {
         self.stated(name).is_some()
+    }
+
+    fn is_lacking(&self, name: &str) -> bool {
+        name.starts_with(ERROR_PART)
     }
 
     fn is_trusted(&self, name: &str) -> bool {

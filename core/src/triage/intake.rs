@@ -1,5 +1,7 @@
 //! Takes one file through `input` and `scan` as its bytes arrive.
 
+use std::sync::Arc;
+
 use super::Triage;
 use crate::facts::Observation;
 use crate::input::embedded_reports::{Extractor, Reports};
@@ -9,7 +11,7 @@ use crate::model::diagnosis::{Fact, Unread};
 use crate::model::printable;
 use crate::model::report::{Report, ReportError};
 use crate::rules::Rules;
-use crate::scan::{Log, Scanner};
+use crate::scan::{EarlierFiles, Log, Scanner};
 
 /// A match holds about 2 kB, so the logs of a few thousand failed ranks fit.
 const MAX_MATCHES: usize = 250_000;
@@ -32,6 +34,7 @@ impl<'t, 'r> Input<'t, 'r> {
             current: None,
             logs: Vec::new(),
             matches: 0,
+            earlier: Arc::clone(&triage.earlier),
             given: Vec::new(),
             unread: Vec::new(),
             reports: Reports::default(),
@@ -59,6 +62,7 @@ impl<'t, 'r> Input<'t, 'r> {
             return Err(InputError { file, problem });
         }
         self.triage.reports.append(self.texts.reports);
+        self.triage.earlier = self.texts.earlier;
         self.triage.logs.append(&mut self.texts.logs);
         self.triage.given.append(&mut self.texts.given);
         self.triage.unread.append(&mut self.texts.unread);
@@ -73,6 +77,7 @@ struct Texts<'r> {
     logs: Vec<Log>,
     /// In all of `logs`.
     matches: usize,
+    earlier: Arc<EarlierFiles>,
     /// The environment tables of our own reports, pasted back.
     given: Vec<Observation>,
     unread: Vec<Unread>,
@@ -119,7 +124,7 @@ impl Sink for Texts<'_> {
         self.current = Some((
             Readback::default(),
             Extractor::new(name),
-            Scanner::new(self.rules, name),
+            Scanner::new(self.rules, name, Arc::clone(&self.earlier)),
         ));
     }
 
@@ -161,6 +166,7 @@ impl Sink for Texts<'_> {
         }
         let log = scanner.finish();
         self.matches += log.matches.len();
+        Arc::make_mut(&mut self.earlier).add(self.rules, &log);
         self.logs.push(log);
     }
 

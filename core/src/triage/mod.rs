@@ -3,6 +3,8 @@
 mod intake;
 mod rule_check;
 
+use std::sync::Arc;
+
 pub use intake::Input;
 pub use rule_check::Checked;
 
@@ -15,7 +17,7 @@ use crate::machine::Machines;
 use crate::model::diagnosis::{Diagnosis, Origin, Unread};
 use crate::model::printable;
 use crate::rules::Rules;
-use crate::scan::Log;
+use crate::scan::{EarlierFiles, Log};
 use crate::scope::Evidence;
 
 const MAX_SUPPLIED_BYTES: usize = 200;
@@ -23,6 +25,7 @@ const MAX_SUPPLIED_BYTES: usize = 200;
 pub struct Triage<'r> {
     rules: &'r Rules,
     logs: Vec<Log>,
+    earlier: Arc<EarlierFiles>,
     given: Vec<Observation>,
     reports: Reports,
     unread: Vec<Unread>,
@@ -42,6 +45,7 @@ impl<'r> Triage<'r> {
         Self {
             rules,
             logs: Vec::new(),
+            earlier: Arc::default(),
             given: Vec::new(),
             reports: Reports::default(),
             unread: Vec::new(),
@@ -91,6 +95,7 @@ impl<'r> Triage<'r> {
             given,
             reports,
             unread,
+            ..
         } = self;
         let machines = Machines::read(rules, reports, logs, given);
         let reported = (machines.as_ref()).map(|machines| ReportFindings::of(rules, machines));

@@ -1,8 +1,9 @@
 //! Checks rule files against the engine: the names that they use, and their examples.
 
 use crate::model::diagnosis::{Confidence, Diagnosis, Verdict};
-use crate::rules::format::{Example, Markers, Role};
+use crate::rules::format::{Example, Role};
 use crate::rules::load::{check_limits, written_sources};
+use crate::rules::marker_format::Markers;
 use crate::rules::regex::{Regex, plain_syntax};
 use crate::rules::{OwnedSign, Owner, RuleError, RuleErrors, RuleFile, Rules, Source};
 use crate::scan::scan_text;
@@ -69,11 +70,9 @@ impl Rules {
             );
         }
         let markers = (source.kind() == "markers").then(|| source.parse::<Markers>().ok());
-        for line in markers.flatten().iter().flat_map(Markers::line_patterns) {
-            let regex = Regex::new(&line.pattern, plain_syntax());
-            for (texts, wanted, why) in
-                [(&line.hits, true, NOT_FOUND), (&line.misses, false, FOUND)]
-            {
+        for (pattern, hits, misses) in markers.flatten().iter().flat_map(Markers::line_patterns) {
+            let regex = Regex::new(pattern, plain_syntax());
+            for (texts, wanted, why) in [(hits, true, NOT_FOUND), (misses, false, FOUND)] {
                 outcomes.extend(texts.iter().map(|text| {
                     let found = regex.as_ref().is_ok_and(|regex| {
                         regex.searcher().earliest_end(text.as_bytes()).is_some()

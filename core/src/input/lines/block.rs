@@ -62,7 +62,6 @@ impl Block {
 
     /// What was cut from the start of the line at this offset, such as `node07: [rank3]: `.
     /// Where one of the user's lines became several, those without a prefix share the one before.
-    #[allow(dead_code, reason = "error blocks will read rank and node from it")]
     pub fn prefix(&self, at: usize) -> &[u8] {
         let cut = self.cut_for(at).map(|index| &self.cuts[index]);
         cut.map_or(&[], |cut| &self.prefixes[cut.prefix.clone()])
