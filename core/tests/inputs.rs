@@ -57,7 +57,9 @@ fn tar(members: &[(&str, &[u8])]) -> Vec<u8> {
     archive.into_inner().unwrap()
 }
 
-const COMPRESSIONS: [fn(&[u8]) -> Vec<u8>; 3] = [gzip, xz, zstd];
+type Compress = fn(&[u8]) -> Vec<u8>;
+
+const COMPRESSIONS: [Compress; 3] = [gzip, xz, zstd];
 const BZIP2: &[u8] = b"BZh91AY&SY and so on";
 const FINISHED: &[u8] = b"{'loss': 0.4, 'epoch': 1.0}\nTraining completed\n";
 
