@@ -228,16 +228,28 @@ impl Machine {
         self
     }
 
-    pub fn command(&self) -> Command {
+    fn subcommand(&self, name: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_gputriage"));
         command
             .env_clear()
             .envs(&self.variables)
             .current_dir(self.path("own"));
         command
-            .args(["probe", "--system-root"])
+            .args([name, "--system-root"])
             .arg(self.folder.path());
         command.args(&self.arguments);
+        command
+    }
+
+    pub fn command(&self) -> Command {
+        self.subcommand("probe")
+    }
+
+    /// `gputriage run` of a shell script.
+    #[allow(dead_code, reason = "for the tests of `run`")]
+    pub fn run(&self, script: &str) -> Command {
+        let mut command = self.subcommand("run");
+        command.args(["--format=json", "--", "/bin/sh", "-c", script]);
         command
     }
 

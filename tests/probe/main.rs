@@ -2,9 +2,11 @@
 #![cfg(target_os = "linux")]
 
 mod alone;
+mod elsewhere;
 // Compiled here as well as on its own, so that rustfmt and clippy see it.
 mod fake;
 mod gpus;
+mod healthy;
 mod machine;
 mod reading;
 mod real;

@@ -36,7 +36,7 @@ pub fn alone(machine: &Machine) -> Diagnosis {
     diagnose(&[("report.json", &machine.probe_json())])
 }
 
-fn with_log(log: &str, machine: &Machine) -> Diagnosis {
+pub fn with_log(log: &str, machine: &Machine) -> Diagnosis {
     diagnose(&[("job.log", log), ("report.json", &machine.probe_json())])
 }
 
@@ -54,7 +54,7 @@ fn first_commands(diagnosis: &Diagnosis) -> String {
     diagnosis.findings[0].fixes[0].commands.join("\n")
 }
 
-fn notes(diagnosis: &Diagnosis) -> String {
+pub fn notes(diagnosis: &Diagnosis) -> String {
     diagnosis.machine.as_ref().unwrap().notes.join("\n")
 }
 
@@ -265,7 +265,7 @@ fn a_report_from_elsewhere_is_flagged_and_not_believed() {
         .without("include/Python.h");
     let named = |gpu| {
         format!(
-            "   \\\\   /|    GPU: {gpu}. Max memory: 15.888 GB. Platform = Linux.\n{TRITON_HELPER}"
+            "   \\\\   /|    GPU: {gpu}. Max memory: 31.739 GB. Platform = Linux.\n{TRITON_HELPER}"
         )
     };
     for (log, machine, reason) in [

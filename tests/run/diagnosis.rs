@@ -1,11 +1,10 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::process::Command;
 
 use serde_json::Value;
 
 use crate::machine::{Machine, V100};
-use crate::place::{BINARY, Place, RAISE_COUNTER, diagnosis_in, text};
+use crate::place::{Place, RAISE_COUNTER, diagnosis_in, text};
 
 const SILENT_BUILD: &str = "printf '%s\\n' 'FAILED: build/attn_bwd.o' \
     'nvcc -c attn_bwd.cu -o build/attn_bwd.o -O3' 'ninja: build stopped: subcommand failed.'";
@@ -82,6 +81,47 @@ fn a_failure_without_a_word_is_never_called_healthy() {
 }
 
 #[test]
+fn a_failing_status_is_never_healthy_whatever_the_output_says() {
+    let steps = "for n in $(seq 400); do echo \"Epoch 1, step $n/400, loss: 0.$n\"; done";
+    for output in [
+        format!("{steps}; echo Training finished"),
+        "echo Successfully installed flash-attn-2.6.3".to_owned(),
+        r"printf '\211PNG\0\0\0\0'".to_owned(),
+        "$GPUTRIAGE probe --system-root root".to_owned(),
+        "echo step 1 | $GPUTRIAGE diagnose --format markdown".to_owned(),
+    ] {
+        let diagnosis = Place::new().diagnose(&format!("{output}; exit 1"));
+        assert_ne!(diagnosis["verdict"], "no-failure", "{output}");
+    }
+
+    let place = Place::new();
+    let blind = "title = 'x'\nkind = 'wrapper'\ndistance = 8\n[[sign]]\nkeyword = 'never printed'\nhits = ['never printed']\n[[ask]]\nsummary = 'x'\n";
+    place.write("rules/symptoms/command-failed.toml", blind);
+    let mut command = place.run(
+        &["--rules=rules", "--no-probe", "--format=json"],
+        &["false"],
+    );
+    let diagnosis = diagnosis_in(&command.output().unwrap());
+    assert_eq!(diagnosis["verdict"], "undetermined");
+    assert!(diagnosis["summary"].to_string().contains("no rule finds"));
+}
+
+#[test]
+fn a_missing_gpu_is_forecast_only_for_a_job_that_wants_one() {
+    let forecasts = |line: &str| {
+        let script = format!(
+            "echo 'Traceback (most recent call last):\n  File \"fit.py\", line 1, in <module>\n    {line}'; \
+             echo 'ValueError: numpy.dtype size changed, may indicate binary incompatibility'; exit 1"
+        );
+        let diagnosis = diagnosis_in(&Machine::bare().run(&script).output().unwrap());
+        assert!(diagnosis["machine"].is_object(), "it was probed");
+        diagnosis["forecasts"].to_string()
+    };
+    assert!(!forecasts("import pandas").contains("nvidia-gpu-absent"));
+    assert!(forecasts("import torch.cuda, pandas").contains("nvidia-gpu-absent"));
+}
+
+#[test]
 fn peak_memory_is_the_commands() {
     let diagnosis = Place::new().diagnose("dd if=/dev/zero of=/dev/null bs=200M count=1; exit 1");
     let peak = diagnosis["facts"]["peak_memory"]["value"].as_str().unwrap();
@@ -123,15 +163,7 @@ fn the_probe_settles_tritons_failed_compiler_call() {
         (v100(), "libcuda-link-missing"),
         (no_headers, "python-headers-missing"),
     ] {
-        let probe = machine.command();
-        let variables = probe
-            .get_envs()
-            .flat_map(|(name, value)| Some((name, value?)));
-        let mut command = Command::new(BINARY);
-        command.env_clear().envs(variables);
-        command.args(["run", "--format=json", "--system-root", &machine.path("")]);
-        let output = command.args(["--", "/bin/sh", "-c", script]).output();
-        let diagnosis = diagnosis_in(&output.unwrap());
+        let diagnosis = diagnosis_in(&machine.run(script).output().unwrap());
         assert_eq!(
             diagnosis["verdict"], "diagnosed",
             "{}",

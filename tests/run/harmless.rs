@@ -31,11 +31,11 @@ fn a_log_that_cannot_grow_costs_no_output() {
 }
 
 #[test]
-fn a_full_destination_is_reported_and_the_copy_kept() {
+fn a_full_destination_fails_the_run_and_the_copy_is_kept() {
     let place = Place::new();
     let full = File::create("/dev/full").unwrap();
     let output = place.script("echo result").stdout(full).output().unwrap();
-    assert!(output.status.success());
+    assert_eq!(output.status.code(), Some(1));
     assert!(text(&output.stderr).contains("could not be written"));
     assert_eq!(place.kept("output.log"), "result\n");
 }

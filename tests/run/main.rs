@@ -3,9 +3,12 @@
 
 mod diagnosis;
 mod harmless;
+mod killed;
 #[allow(dead_code, reason = "the probe's tests use the rest")]
 #[path = "../probe/machine.rs"]
 mod machine;
 mod passthrough;
 mod place;
+mod ranks;
+mod signals;
 mod terminal;

@@ -1,12 +1,15 @@
 //! A folder to run in, with its own cache and an emulated cgroup.
 
 use std::fs;
-use std::io::{BufRead, BufReader, Read};
+use std::io::{BufRead, BufReader};
 use std::path::PathBuf;
-use std::process::{Child, Command, Output, Stdio};
+use std::process::{Child, ChildStdout, Command, Output, Stdio};
+use std::time::Duration;
 
 use serde_json::Value;
 use tempfile::TempDir;
+
+use crate::machine::{repository, succeed};
 
 pub const BINARY: &str = env!("CARGO_BIN_EXE_gputriage");
 /// For a script: what the kernel does to the counter when it kills for memory.
@@ -60,6 +63,14 @@ impl Place {
         diagnosis_in(&self.script(script).output().unwrap())
     }
 
+    /// Builds `print_signals.c`, and returns the command that runs it.
+    pub fn signal_printer(&self) -> &'static str {
+        let mut gcc = self.program("gcc");
+        gcc.arg(repository().join("tests/run/print_signals.c"));
+        succeed(gcc.args(["-o", "print_signals"]));
+        "./print_signals"
+    }
+
     pub fn kept_runs(&self) -> Vec<PathBuf> {
         let runs = fs::read_dir(self.path("cache/gputriage/runs"));
         let runs = runs.into_iter().flatten();
@@ -82,7 +93,7 @@ pub fn diagnosis_in(output: &Output) -> Value {
 }
 
 /// Starts a command that prints a line when it is ready, and waits for that line.
-pub fn start(command: &mut Command) -> (Child, BufReader<impl Read + use<>>) {
+pub fn start(command: &mut Command) -> (Child, BufReader<ChildStdout>) {
     let piped = command.stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = piped.spawn().unwrap();
     let mut stdout = BufReader::new(child.stdout.take().unwrap());
@@ -91,6 +102,36 @@ pub fn start(command: &mut Command) -> (Child, BufReader<impl Read + use<>>) {
 }
 
 pub fn send(child: &Child, signal: i32) {
-    // SAFETY: the child is ours and has not been waited for.
-    assert_eq!(unsafe { libc::kill(child.id() as i32, signal) }, 0);
+    send_to(child.id().cast_signed(), signal);
+}
+
+pub fn send_to(target: i32, signal: i32) {
+    // SAFETY: the target is a process or group that the test started and has not waited for.
+    assert_eq!(unsafe { libc::kill(target, signal) }, 0);
+}
+
+/// The fields of `/proc/PID/stat` from the state on.
+fn statistics(pid: i32) -> Option<String> {
+    let text = fs::read_to_string(format!("/proc/{pid}/stat")).ok()?;
+    Some(text.rsplit_once(") ")?.1.to_owned())
+}
+
+pub fn state_of(pid: i32) -> Option<char> {
+    statistics(pid)?.chars().next()
+}
+
+pub fn children_of(parent: &Child) -> Vec<i32> {
+    let parent = parent.id().to_string();
+    let entries = fs::read_dir("/proc").unwrap().flatten();
+    let all = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    all.filter(|&pid| statistics(pid).is_some_and(|it| it.split(' ').nth(1) == Some(&parent)))
+        .collect()
+}
+
+#[track_caller]
+pub fn eventually(mut holds: impl FnMut() -> bool) {
+    assert!((0..1500).any(|_| {
+        std::thread::sleep(Duration::from_millis(20));
+        holds()
+    }));
 }

@@ -4,9 +4,9 @@ use std::fs::File;
 use std::io::{Read, Write};
 use std::os::fd::{AsRawFd, FromRawFd};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::Child;
+use std::process::{Child, Command};
 
-use crate::place::{Place, text};
+use crate::place::{Place, send, text};
 
 struct Terminal {
     master: File,
@@ -16,11 +16,14 @@ struct Terminal {
 
 impl Terminal {
     fn running(place: &Place, script: &str) -> Self {
+        Self::of(place.run(&["--no-probe"], &["sh", "-c", script]))
+    }
+
+    fn of(mut command: Command) -> Self {
         let mut options = File::options();
         let master = options.read(true).write(true).open("/dev/ptmx").unwrap();
         resize(&master, 91);
         let flags = libc::O_RDWR | libc::O_NOCTTY | libc::O_CLOEXEC;
-        let mut command = place.run(&["--no-probe"], &["sh", "-c", script]);
         // SAFETY: the descriptor is checked, and the hook makes only plain system calls.
         let slave = unsafe {
             libc::unlockpt(master.as_raw_fd());
@@ -29,7 +32,9 @@ impl Terminal {
             command.pre_exec(|| {
                 libc::setsid();
                 libc::ioctl(0, libc::TIOCSCTTY, 0);
-                libc::signal(libc::SIGINT, libc::SIG_DFL);
+                for signal in [libc::SIGINT, libc::SIGTSTP, libc::SIGTTIN] {
+                    libc::signal(signal, libc::SIG_DFL);
+                }
                 Ok(())
             });
             File::from_raw_fd(slave)
@@ -42,6 +47,10 @@ impl Terminal {
             child,
             shown,
         }
+    }
+
+    fn press(&mut self, keys: &str) {
+        self.master.write_all(keys.as_bytes()).unwrap();
     }
 
     fn expect(&mut self, wanted: &str) {
@@ -90,15 +99,42 @@ fn keys_and_a_new_size_reach_the_command() {
 }
 
 #[test]
-fn ctrl_c_is_left_to_the_terminal() {
+fn each_key_sends_its_signal_once() {
     let place = Place::new();
-    // In a session of its own the command gets no keys, so any SIGINT would be a second one, from us.
-    let script = "exec setsid sh -c 'echo ready; sleep 1; echo undisturbed'";
-    let mut terminal = Terminal::running(&place, script);
+    let mut terminal = Terminal::running(&place, &format!("exec {}", place.signal_printer()));
     terminal.expect("ready");
-    terminal.master.write_all(b"\x03").unwrap();
-    terminal.expect("undisturbed");
+    for (key, line) in [("\x03", "<02>"), ("\x1c", "<03>"), ("\x1a", "<20>")] {
+        terminal.press(key);
+        terminal.expect(line);
+    }
+    // This one goes through the wrapper, and so comes after any second copy of the others.
+    send(&terminal.child, libc::SIGRTMIN());
+    terminal.expect(&format!("<{}>", libc::SIGRTMIN()));
+    assert_eq!(text(&terminal.shown).matches('<').count(), 4);
+    terminal.press("\x04");
     assert!(terminal.child.wait().unwrap().success());
+}
+
+#[test]
+fn a_shell_suspends_and_resumes_the_job() {
+    let place = Place::new();
+    let mut bash = place.program("bash");
+    bash.args(["--norc", "--noediting", "-i", "-b"]);
+    bash.envs([("HISTFILE", "/dev/null"), ("LC_ALL", "C")]);
+    let mut terminal = Terminal::of(bash);
+    place.write("job", "echo ready; read word; echo got $word; exit 7");
+    terminal.press("$GPUTRIAGE run --no-probe -- sh job\n");
+    terminal.expect("ready");
+    // In the background the job reads from the terminal, which stops it again.
+    for keys in ["\x1a", "bg\n"] {
+        terminal.shown.clear();
+        terminal.press(keys);
+        terminal.expect("Stopped");
+    }
+    terminal.press("fg; exit\nwords\n");
+    terminal.expect("got words");
+    terminal.expect("ended with status 7");
+    assert_eq!(terminal.child.wait().unwrap().code(), Some(7));
 }
 
 #[test]

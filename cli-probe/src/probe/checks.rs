@@ -14,7 +14,7 @@ use super::gpu::{self, launch};
 use super::loader::Loader;
 use super::scrub::Scrubber;
 use super::toolchain::{self, trials};
-use super::{Options, host, in_parallel, python};
+use super::{Options, host, python};
 
 /// Time after the deadline for a check to kill its children and say so.
 const GRACE: Duration = Duration::from_millis(1500);
@@ -126,40 +126,36 @@ fn run_checks(board: &mut Board, options: &Options) -> Report {
         gpu::survey(&runner, &root)
     });
     let (root, given) = (options.system_root.clone(), options.python.clone());
-    let software = board.start(
-        "toolchain",
-        "finding Python, toolkits and compilers",
-        move |_| {
-            let mut environment = python::inspect(&looking.with_share(0.6), given.as_deref());
-            let loader = Loader::read(&looking.with_share(0.3), &root);
-            let mut toolchain = toolchain::find(&looking, &root, &environment);
-            if let Some(python) = &mut environment.python {
-                python.duplicate_libraries = loader.duplicates(&environment.search_path);
-                toolchain.triton_finds_libcuda = trials::triton_finds_libcuda(python, &loader);
-            }
-            (environment.python, toolchain, loader)
-        },
-    );
+    let inventory = options.inventory.clone();
+    let find_software = move |_: &Runner| {
+        let mut environment =
+            python::inspect(&looking.with_share(0.6), given.as_deref(), &inventory);
+        let loader = Loader::read(&looking.with_share(0.3), &root);
+        let mut toolchain = toolchain::find(&looking, &root, &environment);
+        if let Some(python) = &mut environment.python {
+            python.duplicate_libraries = loader.duplicates(&environment.search_path, &inventory);
+            toolchain.triton_finds_libcuda = trials::triton_finds_libcuda(python, &loader);
+        }
+        (environment.python, toolchain, loader)
+    };
+    let doing = "finding Python, toolkits and compilers";
+    let software = (options.software).then(|| board.start("toolchain", doing, find_software));
 
     let mut survey = board.wait(survey, half).unwrap_or_default();
     board.incidents.append(&mut survey.incidents);
-    let gpus = survey.gpus.clone();
+    let (gpus, allowed) = (survey.gpus.clone(), options.launches);
     let visible = gpus.iter().filter(|gpu| gpu.cuda_index.is_some()).count();
     let launches = (visible > 0).then(|| {
         let plural = if visible == 1 { "" } else { "s" };
         board.start(
             "kernels",
             format!("launching kernels on {visible} GPU{plural}"),
-            move |runner| {
-                in_parallel(&gpus, |gpu| {
-                    Some(launch::test(runner, gpu.cuda_index?, gpu))
-                })
-            },
+            move |runner| launch::test_all(runner, &gpus, allowed),
         )
     });
 
     let (mut python, mut toolchain) = (None, None);
-    if let Some((interpreter, mut found, loader)) = board.wait(software, half) {
+    if let Some((interpreter, mut found, loader)) = software.and_then(|it| board.wait(it, half)) {
         let (cc, for_stub) = (found.cc.clone(), interpreter.clone());
         let stub = board.start("toolchain", "building a Triton-style stub", move |runner| {
             trials::triton_stub(runner, cc.as_ref(), for_stub.as_ref(), &loader)

@@ -42,6 +42,8 @@ pub struct Outcome {
     pub end: End,
     /// Standard output and error together.
     pub output: String,
+    /// When the last of it came, or else when the child started.
+    pub last_heard: Instant,
 }
 
 impl Runner {
@@ -91,15 +93,16 @@ impl Runner {
             return Err(io::Error::new(io::ErrorKind::TimedOut, "no time was left"));
         }
         let (mut reader, writer) = io::pipe()?;
-        let kept = Arc::new(Mutex::new(Vec::new()));
+        let kept = Arc::new(Mutex::new((Vec::new(), Instant::now())));
         let sink = Arc::clone(&kept);
         // Never joined: a process stuck in the driver cannot be killed, and holds the pipe open.
         let reading = thread::Builder::new().spawn(move || {
             let mut chunk = [0; 8192];
             while let Ok(length @ 1..) = reader.read(&mut chunk) {
                 let mut kept = sink.lock().unwrap_or_else(PoisonError::into_inner);
-                if kept.len() < KEPT_BYTES {
-                    kept.extend_from_slice(&chunk[..length]);
+                if kept.0.len() < KEPT_BYTES {
+                    kept.0.extend_from_slice(&chunk[..length]);
+                    kept.1 = Instant::now();
                 }
             }
         })?;
@@ -120,8 +123,11 @@ impl Runner {
         };
         wait_briefly(|| reading.is_finished());
         let kept = kept.lock().unwrap_or_else(PoisonError::into_inner);
-        let output = String::from_utf8_lossy(&kept).into_owned();
-        Ok(Outcome { end, output })
+        Ok(Outcome {
+            end,
+            output: String::from_utf8_lossy(&kept.0).into_owned(),
+            last_heard: kept.1,
+        })
     }
 }
 
@@ -137,6 +143,7 @@ impl Outcome {
         Self {
             end: End::NotStarted(error),
             output: String::new(),
+            last_heard: Instant::now(),
         }
     }
 

@@ -5,26 +5,10 @@ use std::env;
 use std::path::{Path, PathBuf};
 
 use gputriage_core::report::DuplicateLibrary;
+use gputriage_core::rules::Inventory;
 
 use super::child::Runner;
 use super::files::{entries, name_of, resolved};
-
-const CUDA_LIBRARIES: &[&str] = &[
-    "cublas",
-    "cublasLt",
-    "cuda",
-    "cudart",
-    "cudnn",
-    "cufft",
-    "cupti",
-    "curand",
-    "cusolver",
-    "cusparse",
-    "nccl",
-    "nvJitLink",
-    "nvidia-ml",
-    "nvrtc",
-];
 
 pub struct Loader {
     /// The folders of `LD_LIBRARY_PATH`.
@@ -48,7 +32,11 @@ impl Loader {
     }
 
     /// `search_path` is Python's, where wheels keep their own copies.
-    pub fn duplicates(&self, search_path: &[PathBuf]) -> Vec<DuplicateLibrary> {
+    pub fn duplicates(
+        &self,
+        search_path: &[PathBuf],
+        inventory: &Inventory,
+    ) -> Vec<DuplicateLibrary> {
         let libraries_in = |folders: &[PathBuf]| -> Vec<PathBuf> {
             folders.iter().flat_map(|folder| entries(folder)).collect()
         };
@@ -62,7 +50,7 @@ impl Loader {
 
         let mut copies = BTreeMap::<String, Vec<&PathBuf>>::new();
         let all = on_path.iter().chain(&in_wheels).chain(&self.cached);
-        for path in all.filter(|path| is_cuda_soname(&name_of(path)) && path.exists()) {
+        for path in all.filter(|path| is_cuda_soname(&name_of(path), inventory) && path.exists()) {
             let known = copies.entry(name_of(path)).or_default();
             if !known.iter().any(|other| resolved(other) == resolved(path)) {
                 known.push(path);
@@ -83,10 +71,9 @@ impl Loader {
 }
 
 /// Such as `libcudnn.so.9`: the name that programs ask for. Other majors do not compete with it.
-fn is_cuda_soname(name: &str) -> bool {
+fn is_cuda_soname(name: &str, inventory: &Inventory) -> bool {
     let parts = name
         .strip_prefix("lib")
         .and_then(|rest| rest.split_once(".so."));
-    parts
-        .is_some_and(|(stem, major)| CUDA_LIBRARIES.contains(&stem) && major.parse::<u32>().is_ok())
+    parts.is_some_and(|(stem, major)| inventory.has_library(stem) && major.parse::<u32>().is_ok())
 }

@@ -26,10 +26,12 @@ use std::time::Duration;
 
 use anyhow::Context;
 use gputriage_core::Rules;
+use gputriage_core::rules::Inventory;
 
 use crate::{terminal, whole_file};
 
 pub use checks::collect;
+pub use os::host_name;
 
 const TIME_LIMIT_SECONDS: u64 = 25;
 
@@ -53,7 +55,20 @@ pub struct Args {
     child: Vec<String>,
 }
 
+/// On which of the visible GPUs to run kernels. A context takes some of a GPU's memory, or all of it in exclusive mode.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Launches {
+    WhereThereIsRoom,
+    OnIdleGpus,
+    /// Other ranks of the job still run, and may be about to open any of them.
+    None,
+}
+
 pub struct Options {
+    pub inventory: Inventory,
+    pub launches: Launches,
+    /// Look at Python and the toolchain too.
+    pub software: bool,
     /// The interpreter to look at, instead of the one on the PATH.
     pub python: Option<PathBuf>,
     /// Say on standard error what is being checked.
@@ -64,9 +79,12 @@ pub struct Options {
     pub interrupted: Arc<AtomicBool>,
 }
 
-impl Default for Options {
-    fn default() -> Self {
+impl Options {
+    pub fn new(rules: &Rules) -> Self {
         Self {
+            inventory: rules.inventory(),
+            launches: Launches::WhereThereIsRoom,
+            software: true,
             python: None,
             progress: false,
             time_limit: Duration::from_secs(TIME_LIMIT_SECONDS),
@@ -80,12 +98,13 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     if !args.child.is_empty() {
         return gpu::run_task(&args.child).map(|()| ExitCode::SUCCESS);
     }
+    let rules = Rules::builtin();
     let options = Options {
         python: args.python.as_deref().map(python::locate).transpose()?,
         progress: true,
         time_limit: Duration::from_secs(args.time_limit),
         system_root: args.system_root,
-        ..Options::default()
+        ..Options::new(&rules)
     };
     os::flag_interruptions(&options.interrupted);
     let report = collect(&options);
@@ -108,14 +127,14 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
     let saved = args
         .output
         .filter(|path| whole_file::file_behind(path).is_some());
-    summarise(&json, saved.as_deref());
+    summarise(&rules, &json, saved.as_deref());
     Ok(ExitCode::SUCCESS)
 }
 
 /// Tells a person what the report means, on standard error.
-fn summarise(json: &str, file: Option<&Path>) {
+fn summarise(rules: &Rules, json: &str, file: Option<&Path>) {
     let name = file.map_or("REPORT".into(), |path| path.display().to_string());
-    if let Ok(diagnosis) = gputriage_core::diagnose(&Rules::builtin(), &name, json.as_bytes()) {
+    if let Ok(diagnosis) = gputriage_core::diagnose(rules, &name, json.as_bytes()) {
         let summary = terminal::probe_summary(&diagnosis, &name);
         // There is nowhere left to report a failure to.
         let _ = anstream::stderr().write_all(summary.as_bytes());

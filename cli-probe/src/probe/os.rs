@@ -12,9 +12,9 @@ mod platform {
     use std::ffi::{CStr, CString, c_void};
     use std::mem::MaybeUninit;
     use std::os::unix::ffi::OsStrExt;
-    use std::os::unix::process::CommandExt;
+    use std::os::unix::process::{CommandExt, ExitStatusExt};
     use std::path::{Path, PathBuf};
-    use std::process::{Child, Command};
+    use std::process::{Child, Command, ExitStatus};
     use std::sync::Arc;
     use std::sync::atomic::AtomicBool;
 
@@ -48,6 +48,13 @@ mod platform {
             // SAFETY: no memory is passed; the unreaped child keeps its id from being reused.
             unsafe { libc::kill(-group, libc::SIGKILL) };
         }
+    }
+
+    /// By the OOM killer, a scheduler or a person, as opposed to a crash.
+    pub fn was_killed(status: ExitStatus) -> bool {
+        use libc::{SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
+        let from_outside = [SIGHUP, SIGINT, SIGKILL, SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU];
+        status.signal().is_some_and(|it| from_outside.contains(&it))
     }
 
     /// Raises `flag` on Ctrl-C, which the terminal does not send to isolated children.
@@ -130,7 +137,7 @@ mod platform {
 mod platform {
     use std::ffi::c_void;
     use std::path::{Path, PathBuf};
-    use std::process::{Child, Command};
+    use std::process::{Child, Command, ExitStatus};
     use std::sync::Arc;
     use std::sync::atomic::AtomicBool;
 
@@ -143,6 +150,10 @@ mod platform {
 
     pub fn kill_tree(child: &mut Child) {
         let _ = child.kill();
+    }
+
+    pub fn was_killed(_: ExitStatus) -> bool {
+        false
     }
 
     /// The console sends Ctrl-C to the children itself.

@@ -5,46 +5,11 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Context;
 use gputriage_core::report::{Python, Torch};
+use gputriage_core::rules::Inventory;
 use serde::Deserialize;
 
 use super::child::{EVENT_MARK, Runner};
 use super::files::{entries, name_of, read, value_after};
-
-/// The packages of the GPU stack. Others may be private, and stay out of the report.
-const PACKAGES: &[&str] = &[
-    "accelerate",
-    "apex",
-    "bitsandbytes",
-    "deepspeed",
-    "flash-attn",
-    "flash-attn-3",
-    "flash-attn-4",
-    "flashinfer-python",
-    "jax",
-    "jaxlib",
-    "ninja",
-    "numpy",
-    "packaging",
-    "peft",
-    "pip",
-    "pytorch-triton",
-    "setuptools",
-    "sglang",
-    "tensorflow",
-    "torch",
-    "torchao",
-    "torchaudio",
-    "torchvision",
-    "transformer-engine",
-    "transformers",
-    "triton",
-    "triton-windows",
-    "unsloth",
-    "vllm",
-    "wheel",
-    "xformers",
-];
-const PACKAGE_PREFIXES: [&str; 2] = ["nvidia-", "cupy-"];
 
 /// Drops the current folder from the path before it imports anything. `find_spec` does not import torch.
 const QUESTION: &str = "import sys; sys.path[:] = filter(None, sys.path); \
@@ -83,14 +48,14 @@ pub fn locate(given: &Path) -> anyhow::Result<PathBuf> {
     })
 }
 
-pub fn inspect(runner: &Runner, given: Option<&Path>) -> Environment {
+pub fn inspect(runner: &Runner, given: Option<&Path>, inventory: &Inventory) -> Environment {
     let on_path = ["python", "python3"].iter().flat_map(which::which);
     let candidates = given.map_or_else(|| on_path.collect(), |path| vec![path.to_owned()]);
     let mut failure = None;
     for program in candidates {
         let outcome = runner.run(&program, ["-c", QUESTION, EVENT_MARK]);
         if let Some(answer) = outcome.events().next() {
-            return describe(answer);
+            return describe(answer, inventory);
         }
         let last_words = outcome.lines(50).pop().map(|line| format!(": {line}"));
         failure.get_or_insert_with(|| Python {
@@ -105,7 +70,7 @@ pub fn inspect(runner: &Runner, given: Option<&Path>) -> Environment {
     }
 }
 
-fn describe(answer: Answer) -> Environment {
+fn describe(answer: Answer, inventory: &Inventory) -> Environment {
     let kind = if answer.prefix != answer.base_prefix {
         "venv"
     } else if answer.prefix.join("conda-meta").is_dir() {
@@ -119,7 +84,7 @@ fn describe(answer: Answer) -> Environment {
         kind: Some(kind.to_owned()),
         include: Some(answer.include.display().to_string()),
         headers: Some(answer.include.join("Python.h").is_file()),
-        packages: packages(&answer.path),
+        packages: packages(&answer.path, inventory),
         torch: answer.torch.as_deref().and_then(torch),
         ..Python::default()
     };
@@ -131,23 +96,22 @@ fn describe(answer: Answer) -> Environment {
 }
 
 /// The first copy of a package on the path is the one that Python imports.
-fn packages(search_path: &[PathBuf]) -> BTreeMap<String, String> {
+fn packages(search_path: &[PathBuf], inventory: &Inventory) -> BTreeMap<String, String> {
     let mut found = BTreeMap::new();
     for entry in search_path.iter().flat_map(|folder| entries(folder)) {
-        if let Some((name, version)) = package(&entry) {
+        if let Some((name, version)) = package(&entry, inventory) {
             found.entry(name).or_insert(version);
         }
     }
     found
 }
 
-fn package(metadata: &Path) -> Option<(String, String)> {
+fn package(metadata: &Path, inventory: &Inventory) -> Option<(String, String)> {
     let folder = name_of(metadata);
     let stem = folder.strip_suffix(".dist-info");
     let mut parts = stem.or(folder.strip_suffix(".egg-info"))?.split('-');
     let name = parts.next()?.to_lowercase().replace(['_', '.'], "-");
-    let in_family = PACKAGE_PREFIXES.iter().any(|start| name.starts_with(start));
-    if !in_family && !PACKAGES.contains(&name.as_str()) {
+    if !inventory.has_package(&name) {
         return None;
     }
     let version = match parts.next() {

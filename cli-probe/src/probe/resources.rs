@@ -44,17 +44,35 @@ pub fn memory_cgroups(root: &Path) -> Vec<PathBuf> {
     folders.filter(|folder| folder.is_dir()).collect()
 }
 
-/// The lowest memory limit that binds this process.
-pub fn cgroup_limit_mib(root: &Path) -> Option<u64> {
+fn limit_bytes(cgroup: &Path) -> Option<u64> {
     /// Version 1 writes a huge number for no limit; version 2 writes `max`.
     const UNLIMITED: u64 = 1 << 60;
-    let limit = |folder: &PathBuf| {
-        let text = read(folder.join("memory.max"));
-        let text = text.or_else(|| read(folder.join("memory.limit_in_bytes")))?;
-        text.parse().ok().filter(|&bytes: &u64| bytes < UNLIMITED)
-    };
-    let lowest = memory_cgroups(root).iter().filter_map(limit).min()?;
+    let text = read(cgroup.join("memory.max"));
+    let text = text.or_else(|| read(cgroup.join("memory.limit_in_bytes")))?;
+    text.parse().ok().filter(|&bytes| bytes < UNLIMITED)
+}
+
+/// The lowest memory limit that binds this process.
+pub fn cgroup_limit_mib(root: &Path) -> Option<u64> {
+    let cgroups = memory_cgroups(root);
+    let lowest = cgroups.iter().filter_map(|it| limit_bytes(it)).min()?;
     Some(lowest >> 20)
+}
+
+/// How near the fullest of those cgroups is to its limit. Cached files can be dropped, and do not count.
+pub fn cgroup_used_percent(root: &Path) -> Option<u64> {
+    let percent = |cgroup: &PathBuf| {
+        let limit = limit_bytes(cgroup)?;
+        let statistics = read(cgroup.join("memory.stat"))?;
+        let bytes = |version_1, version_2| {
+            let value = value_after(&statistics, version_1).or(value_after(&statistics, version_2));
+            value.and_then(|value| value.parse::<u64>().ok())
+        };
+        let shared = bytes("total_shmem ", "shmem ").unwrap_or_default();
+        let held = bytes("total_rss ", "anon ")?.saturating_add(shared);
+        held.saturating_mul(100).checked_div(limit)
+    };
+    memory_cgroups(root).iter().filter_map(percent).max()
 }
 
 /// Total and free MiB of `/dev/shm`.

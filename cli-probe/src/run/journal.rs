@@ -1,4 +1,7 @@
-//! The copy of the output: its start on disk as it comes, and what does not fit there in memory.
+//! The copy of the output: its start, and its end.
+//!
+//! We may be killed together with the command at any moment. So the file is always fit to be
+//! diagnosed: it has the latest output, and a last line which says that no end was recorded.
 
 use std::collections::VecDeque;
 use std::fs::{self, File};
@@ -8,12 +11,20 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, mem};
 
 use super::os;
+use super::record::NO_END;
 
 pub const LOG_NAME: &str = "output.log";
 const MAX_HEAD_BYTES: u64 = 256 << 20;
 const MAX_TAIL_BYTES: usize = 8 << 20;
 /// The copy takes at most this fraction of the free disk, which the command may need.
 const DISK_SHARE: u64 = 20;
+/// Until the command ends, the file has between one and two times this much of a long output's end.
+const MAX_INTERIM_TAIL_BYTES: u64 = 1 << 20;
+/// A longer line is copied before it ends, although the other stream may then cut into it.
+const MAX_HELD_BYTES: usize = 1 << 16;
+/// Of a line that has not ended, this much is written again with each piece of output.
+const MAX_INTERIM_LINE_BYTES: usize = 1 << 10;
+const INTERIM_GAP: &[u8] = b"\n[gputriage left out some output here]\n";
 
 #[derive(Clone)]
 pub struct Journal(Arc<Mutex<Pages>>);
@@ -24,7 +35,13 @@ struct Pages {
     file: Option<File>,
     /// How much more may go to the file while the command runs.
     room: u64,
+    /// The length of the start, which is final.
     written: u64,
+    /// How much of the tail follows the start in the file, and the least that is kept there.
+    interim_tail: u64,
+    interim_room: u64,
+    /// Each stream's unfinished line, held back so that the other stream does not cut into it.
+    held: [Vec<u8>; 2],
     tail: VecDeque<u8>,
     dropped: u64,
     problem: Option<io::Error>,
@@ -45,13 +62,11 @@ impl Journal {
         let made = parents.map(|parent| create_in(&parent));
         let made = made.and_then(Result::ok);
         let pages = match made.map_or_else(|| create_in(&env::temp_dir()), Ok) {
-            Ok((folder, file)) => Pages {
-                room: os::free_bytes(&file)
-                    .map_or(MAX_HEAD_BYTES, |free| MAX_HEAD_BYTES.min(free / DISK_SHARE)),
-                folder: Some(folder),
-                file: Some(file),
-                ..Pages::default()
-            },
+            Ok((folder, file)) => {
+                let share = os::free_bytes(&file).map(|free| free / DISK_SHARE);
+                let room = share.unwrap_or(u64::MAX).min(MAX_HEAD_BYTES);
+                Pages::new(folder, file, room)
+            }
             Err(error) => Pages {
                 problem: Some(error),
                 ..Pages::default()
@@ -64,34 +79,42 @@ impl Journal {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    pub fn append(&self, bytes: &[u8]) {
+    pub fn folder(&self) -> Option<PathBuf> {
+        self.pages().folder.clone()
+    }
+
+    /// `stream` is 0 or 1.
+    pub fn append(&self, stream: usize, bytes: &[u8]) {
         let mut pages = self.pages();
-        let length = bytes.len() as u64;
-        let fits = length <= pages.room;
-        if fits && (pages.file.as_mut()).is_some_and(|file| file.write_all(bytes).is_ok()) {
-            pages.room -= length;
-            pages.written += length;
-            return;
+        let held = &mut pages.held[stream];
+        let line_end = bytes.iter().rposition(|byte| b"\n\r".contains(byte));
+        let (whole, rest) = match line_end {
+            Some(at) => bytes.split_at(at + 1),
+            None if held.len() > MAX_HELD_BYTES => (bytes, &[][..]),
+            None => (&[][..], bytes),
+        };
+        let mut lines = Vec::new();
+        if !whole.is_empty() {
+            lines = [&mem::take(held), whole].concat();
         }
-        pages.room = 0;
-        let excess = (pages.tail.len() + bytes.len()).saturating_sub(MAX_TAIL_BYTES);
-        let excess = excess.min(pages.tail.len());
-        pages.tail.drain(..excess);
-        pages.dropped += excess as u64;
-        pages.tail.extend(bytes);
+        held.extend(rest);
+        pages.add(&lines);
     }
 
     pub fn close(&self) -> Kept {
-        let pages = mem::take(&mut *self.pages());
+        let mut pages = mem::take(&mut *self.pages());
+        let mut held = mem::take(&mut pages.held).to_vec();
+        held.retain(|line| !line.is_empty());
+        pages.tail.extend(held.join(&b'\n'));
         let mut tail = Vec::new();
         if pages.dropped > 0 {
             let gap = format!("\n[gputriage left out {} bytes here]\n", pages.dropped);
             tail.extend(gap.bytes());
         }
         tail.extend(pages.tail);
-        // A write that failed may have left a part of itself behind.
         let complete = |mut file: File| {
-            file.seek(SeekFrom::Start(pages.written))?;
+            file.set_len(pages.written)?;
+            file.seek(SeekFrom::End(0))?;
             file.write_all(&tail)
         };
         let failure = pages.file.and_then(|file| complete(file).err());
@@ -110,6 +133,64 @@ impl Journal {
             let _ = fs::remove_file(folder.join(LOG_NAME));
             let _ = fs::remove_dir(folder);
         }
+    }
+}
+
+impl Pages {
+    fn new(folder: PathBuf, file: File, room: u64) -> Self {
+        let mut pages = Self {
+            folder: Some(folder),
+            file: Some(file),
+            room,
+            interim_room: MAX_INTERIM_TAIL_BYTES.min(room / 8),
+            ..Self::default()
+        };
+        pages.add(b"");
+        pages
+    }
+
+    fn add(&mut self, lines: &[u8]) {
+        let length = lines.len() as u64;
+        if self.tail.is_empty() && length <= self.room && self.write(self.written, lines).is_ok() {
+            self.room -= length;
+            self.written += length;
+            return;
+        }
+        let excess = (self.tail.len() + lines.len()).saturating_sub(MAX_TAIL_BYTES);
+        let excess = excess.min(self.tail.len());
+        self.tail.drain(..excess);
+        self.dropped += excess as u64;
+        self.tail.extend(lines);
+        // If the disk refuses, the tail is still in memory for `close`.
+        let _ = self.write_interim_tail(lines);
+    }
+
+    fn write_interim_tail(&mut self, lines: &[u8]) -> io::Result<()> {
+        let at = self.written + self.interim_tail;
+        self.interim_tail += lines.len() as u64;
+        if self.interim_tail <= 2 * self.interim_room {
+            return self.write(at, lines).map(drop);
+        }
+        let start = self.tail.len().saturating_sub(self.interim_room as usize);
+        let mut text = INTERIM_GAP.to_vec();
+        text.extend(self.tail.range(start..));
+        self.interim_tail = text.len() as u64;
+        let end = self.write(self.written, &text)?;
+        self.file.as_ref().map_or(Ok(()), |file| file.set_len(end))
+    }
+
+    /// Writes `lines`, and after them what the next write will replace. Returns where that ends.
+    fn write(&mut self, at: u64, lines: &[u8]) -> io::Result<u64> {
+        let file = self.file.as_mut().ok_or(io::ErrorKind::NotFound)?;
+        let mut text = lines.to_vec();
+        for line in &self.held {
+            text.extend(&line[line.len().saturating_sub(MAX_INTERIM_LINE_BYTES)..]);
+            text.push(b'\n');
+        }
+        text.extend(NO_END.bytes());
+        file.seek(SeekFrom::Start(at))?;
+        file.write_all(&text)?;
+        Ok(at + text.len() as u64)
     }
 }
 
@@ -152,4 +233,55 @@ fn create_in(parent: &Path) -> io::Result<(PathBuf, File)> {
     let folder = builder.tempdir_in(parent)?;
     let file = File::create_new(folder.path().join(LOG_NAME))?;
     Ok((folder.keep(), file))
+}
+
+#[test]
+fn past_its_room_the_file_still_ends_with_the_latest_output() {
+    let parent = tempfile::tempdir().unwrap();
+    let (folder, file) = create_in(parent.path()).unwrap();
+    let on_disk = || fs::read_to_string(folder.join(LOG_NAME)).unwrap();
+    let journal = Journal(Arc::new(Mutex::new(Pages::new(folder.clone(), file, 4000))));
+    let mut all = String::new();
+    for step in 0..3000 {
+        let line = format!("step {step}\n");
+        journal.append(0, line.as_bytes());
+        all += &line;
+        let text = on_disk();
+        assert!(text.starts_with("step 0\n") && text.len() < 5300, "{text}");
+        assert!(text.ends_with(&format!("{line}\n\n{NO_END}")), "{text}");
+    }
+    journal.append(1, b"no line end");
+    assert!(on_disk().ends_with(&format!("no line end\n{NO_END}")));
+    journal.close();
+    assert_eq!(on_disk(), all + "no line end");
+}
+
+#[test]
+fn however_two_streams_are_cut_the_file_ends_well_and_loses_nothing() {
+    let mut state = 0x5eed_u64;
+    let mut below = |bound: usize| {
+        state = state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1);
+        (state >> 33) as usize % bound
+    };
+    for _ in 0..40 {
+        let parent = tempfile::tempdir().unwrap();
+        let (folder, file) = create_in(parent.path()).unwrap();
+        let on_disk = || fs::read_to_string(folder.join(LOG_NAME)).unwrap();
+        let pages = Pages::new(folder.clone(), file, below(30_000) as u64);
+        let (journal, mut sent) = (Journal(Arc::new(Mutex::new(pages))), [0, 0]);
+        for _ in 0..60 {
+            let (stream, length) = (below(2), below(1500));
+            let mut piece = vec![b"ab"[stream]; length];
+            piece.splice(length / 2..length / 2, b"\n".repeat(below(2)));
+            journal.append(stream, &piece);
+            sent[stream] += length;
+            assert!(on_disk().ends_with(NO_END));
+        }
+        journal.close();
+        let text = on_disk();
+        assert_eq!(['a', 'b'].map(|it| text.matches(it).count()), sent);
+        assert!(!text.contains("ab") && !text.contains("ba"));
+    }
 }

@@ -3,9 +3,17 @@
 //! The command comes first. Each step of the watching may fail, and the command then runs without it.
 
 mod journal;
+mod launcher;
+#[cfg(unix)]
+mod listener;
 mod postmortem;
+mod ranks;
 mod record;
 mod relay;
+#[cfg(unix)]
+mod signals;
+#[cfg(unix)]
+mod supervisor;
 
 #[cfg_attr(unix, path = "unix.rs")]
 #[cfg_attr(windows, path = "windows.rs")]
@@ -20,6 +28,7 @@ use std::process::{Command, ExitCode};
 use crate::diagnose::Format;
 use crate::output;
 use journal::Journal;
+use ranks::Peers;
 use record::Watch;
 use relay::Relays;
 
@@ -40,21 +49,32 @@ pub struct Args {
     /// Read /proc, /sys, /dev and /usr/local under this folder, for tests
     #[arg(long, hide = true, default_value = "/")]
     system_root: PathBuf,
+    /// Be the child process that reports its signals
+    #[cfg(unix)]
+    #[arg(long, hide = true)]
+    listen: bool,
     /// The command and its arguments
     #[arg(required = true, trailing_var_arg = true, value_hint = clap::ValueHint::CommandWithArguments)]
     command: Vec<OsString>,
 }
 
 pub fn run(args: Args) -> anyhow::Result<ExitCode> {
+    #[cfg(unix)]
+    if args.listen {
+        listener::listen()?;
+        return Ok(ExitCode::SUCCESS);
+    }
     let mut command = Command::new(&args.command[0]);
     command.args(&args.command[1..]);
-    let mut supervisor = os::Supervisor::new();
+    let mut supervisor = os::Supervisor::new(&args.command)?;
+    let peers = Peers::join();
     let journal = Journal::open(args.log_dir.as_deref());
-    let watch = Watch::start(&args.system_root);
+    let mut watch = Watch::start(&args.system_root, &args.command[0], journal.folder());
     let relays = Relays::attach(&mut command, &journal);
-    let mut child = match os::spawn(command) {
+    let mut child = match supervisor.spawn(command) {
         Ok(child) => child,
         Err(error) => {
+            watch.stop();
             journal.discard();
             let program = args.command[0].display();
             output::note(&format!("gputriage: cannot run {program}: {error}"));
@@ -64,23 +84,30 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         }
     };
     let status = supervisor.wait(&mut child, || relays.resize())?;
+    // Read before the supervisor waits for its own child, which would count too.
+    let peak_mib = os::peak_memory_mib();
     let interrupted = supervisor.stand_down();
+    peers.iter().for_each(Peers::note_end);
     let lost_output = relays.finish();
+    watch.stop();
     if let Some(error) = &lost_output {
         output::note(&format!(
             "gputriage: some of the command's output could not be written: {error}"
         ));
     }
     if !status.success() && !os::lost_its_reader(status) {
-        let record = watch.finish(&args.command[0], status);
-        let examine = || postmortem::examine(&args, &journal, &record, interrupted);
+        let record = watch.record(status, peak_mib);
+        let examine = || postmortem::examine(&args, &journal, &record, peers.as_ref(), interrupted);
         if let Ok(Err(error)) = catch_unwind(AssertUnwindSafe(examine)) {
             output::note(&format!("gputriage: {error:#}"));
         }
     } else if lost_output.is_some() {
         output::note(&journal.close().whereabouts());
+        // The command's own write would have failed, and a script must not go on as if it had its result.
+        return Ok(ExitCode::FAILURE);
     } else {
         journal.discard();
     }
+    drop(peers);
     os::exit_like(status)
 }

@@ -6,11 +6,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use gputriage_core::diagnosis::Verdict;
+use gputriage_core::diagnosis::{Ask, Diagnosis, Verdict};
 use gputriage_core::{Input, Rules, Triage, share};
 
 use super::Args;
-use super::journal::{Journal, Kept, LOG_NAME};
+use super::journal::{Journal, LOG_NAME};
+use super::ranks::Peers;
 use super::record::{RECORD_NAME, Record};
 use crate::diagnose::{self, Format};
 use crate::{output, probe, rules};
@@ -22,9 +23,14 @@ pub fn examine(
     args: &Args,
     journal: &Journal,
     record: &Record,
+    peers: Option<&Peers>,
     interrupted: Arc<AtomicBool>,
 ) -> anyhow::Result<()> {
+    // First of all, since the launcher or the kernel may kill us next.
+    let record_text = record.to_text();
+    save(journal.folder().as_deref(), RECORD_NAME, &record_text);
     let kept = journal.close();
+    let folder = kept.folder.as_deref();
     let rules = rules::load(&args.rule_dirs).unwrap_or_else(|error| {
         output::note(&format!(
             "gputriage: using only the built-in rules: {error:#}"
@@ -34,24 +40,34 @@ pub fn examine(
     let mut triage = Triage::new(&rules);
     // A command may print nothing, or an image; the record is still worth reading.
     let _ = feed(triage.open(LOG_NAME), kept.reader());
-    add(&mut triage, &kept, RECORD_NAME, &record.to_text())?;
-    let mut diagnosis = triage.diagnose();
+    feed(triage.open(RECORD_NAME), record_text.as_bytes())?;
+    let mut diagnosis = diagnose_failure(&triage);
     // An error in the program's own logic is not the machine's, and whoever stops a job is not waiting.
     let is_interrupted = || interrupted.load(Ordering::Relaxed);
     if !args.no_probe && diagnosis.verdict != Verdict::Unrecognised && !is_interrupted() {
-        let report = probe::collect(&probe::Options {
+        let options = probe::Options {
             python: python_of(&args.command[0]),
             progress: std::io::stderr().is_terminal(),
             system_root: args.system_root.clone(),
             interrupted: interrupted.clone(),
-            ..probe::Options::default()
-        });
-        if !is_interrupted() && add(&mut triage, &kept, PROBE_NAME, &report.to_json()).is_ok() {
-            diagnosis = triage.diagnose();
+            // What the command left running may be about to need the GPU's memory.
+            launches: probe::Launches::OnIdleGpus,
+            ..probe::Options::new(&rules)
+        };
+        let report = match peers {
+            Some(peers) => peers.probe(options),
+            None => Some(probe::collect(&options)),
+        };
+        if let Some(report) = report.filter(|_| !is_interrupted()) {
+            let json = report.to_json();
+            save(folder, PROBE_NAME, &json);
+            if feed(triage.open(PROBE_NAME), json.as_bytes()).is_ok() {
+                diagnosis = diagnose_failure(&triage);
+            }
         }
     }
     let options = share::Options { redact: true };
-    let report = save(&kept, REPORT_NAME, &share::markdown(&diagnosis, &options));
+    let report = save(folder, REPORT_NAME, &share::markdown(&diagnosis, &options));
     let report = report.map(|path| format!("\nReport to share, redacted: {}", path.display()));
     let places = kept.whereabouts() + &report.unwrap_or_default();
     let rendered = diagnose::render(&diagnosis, args.format, &options)?;
@@ -67,14 +83,24 @@ pub fn examine(
     Ok(())
 }
 
+/// The command failed, whatever its output says and whatever rules the user has replaced.
+fn diagnose_failure(triage: &Triage) -> Diagnosis {
+    let mut diagnosis = triage.diagnose();
+    if diagnosis.verdict == Verdict::NoFailure {
+        diagnosis.verdict = Verdict::Undetermined;
+        diagnosis.summary = "The command failed, and no rule finds an error in its output".into();
+        diagnosis.ask.push(Ask {
+            summary: "Run it again with its verbose or debug option".into(),
+            commands: vec!["gputriage run -- YOUR_COMMAND".into()],
+            fact: None,
+        });
+    }
+    diagnosis
+}
+
 fn show(text: &str) {
     // There is nowhere left to report a failure to.
     let _ = anstream::stderr().write_all(text.as_bytes());
-}
-
-fn add(triage: &mut Triage, kept: &Kept, name: &str, text: &str) -> anyhow::Result<()> {
-    save(kept, name, text);
-    feed(triage.open(name), text.as_bytes())
 }
 
 fn feed(mut input: Input, reader: impl Read) -> anyhow::Result<()> {
@@ -87,8 +113,8 @@ fn feed(mut input: Input, reader: impl Read) -> anyhow::Result<()> {
     Ok(input.close()?)
 }
 
-fn save(kept: &Kept, name: &str, text: &str) -> Option<PathBuf> {
-    let path = kept.folder.as_ref()?.join(name);
+fn save(folder: Option<&Path>, name: &str, text: &str) -> Option<PathBuf> {
+    let path = folder?.join(name);
     crate::whole_file::write(&path, text).ok()?;
     Some(path)
 }

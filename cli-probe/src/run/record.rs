@@ -2,8 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
+use std::sync::mpsc::{self, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use gputriage_core::printable;
 
@@ -11,11 +14,19 @@ use super::os;
 use crate::probe::resources;
 
 pub const RECORD_NAME: &str = "record.txt";
+/// Ends the log and the record while the command runs, and stays there if we are killed with it.
+pub const NO_END: &str = "gputriage run: no end was recorded: the command was killed together with gputriage, or still runs\n";
 const VERSION: u32 = 1;
+const BETWEEN_LOOKS: Duration = Duration::from_millis(500);
+/// From this share of its limit, a cgroup's memory is recorded.
+const NEARLY_FULL_PERCENT: u64 = 90;
 
-pub struct Watch<'a> {
-    root: &'a Path,
+pub struct Watch {
+    root: PathBuf,
+    program: String,
     kills_before: Option<u64>,
+    /// The thread that keeps the record on disk up to date. It ends when the sender is dropped.
+    interim: Option<(Sender<()>, JoinHandle<()>)>,
 }
 
 pub struct Record {
@@ -24,19 +35,51 @@ pub struct Record {
     program: String,
 }
 
-impl<'a> Watch<'a> {
-    pub fn start(root: &'a Path) -> Self {
-        let kills_before = oom_kills(root);
-        Self { root, kills_before }
+impl Watch {
+    /// Also leaves a record in `folder` that holds if we never get to write the final one.
+    pub fn start(root: &Path, program: &OsStr, folder: Option<PathBuf>) -> Self {
+        let name = Path::new(program).file_name().unwrap_or(program);
+        let program = printable(&name.to_string_lossy());
+        let interim = folder.and_then(|folder| {
+            let (root, program) = (root.to_owned(), program.clone());
+            let path = folder.join(RECORD_NAME);
+            let (to_remove, mut on_disk) = (path.clone(), String::new());
+            let mut update = move || {
+                let lines = [usable_memory(&root), nearly_full(&root)];
+                let text = Record::of(&program, lines).to_text() + NO_END;
+                if text != on_disk && fs::write(&path, &text).is_ok() {
+                    on_disk = text;
+                }
+            };
+            update();
+            let (sender, stopped) = mpsc::channel();
+            let thread = thread::Builder::new().spawn(move || {
+                while stopped.recv_timeout(BETWEEN_LOOKS) == Err(RecvTimeoutError::Timeout) {
+                    update();
+                }
+                let _ = fs::remove_file(to_remove);
+            });
+            Some((sender, thread.ok()?))
+        });
+        Self {
+            root: root.to_owned(),
+            program,
+            kills_before: oom_kills(root),
+            interim,
+        }
     }
 
-    pub fn finish(self, program: &OsStr, status: ExitStatus) -> Record {
-        let counts = oom_kills(self.root).zip(self.kills_before);
+    /// Removes the interim record.
+    pub fn stop(&mut self) {
+        if let Some((sender, thread)) = self.interim.take() {
+            drop(sender);
+            let _ = thread.join();
+        }
+    }
+
+    pub fn record(&self, status: ExitStatus, peak_mib: Option<u64>) -> Record {
+        let counts = oom_kills(&self.root).zip(self.kills_before);
         let kills = counts.and_then(|(after, before)| after.checked_sub(before));
-        let total = resources::ram(self.root).map(|ram| ram.total_mib);
-        let usable = total
-            .into_iter()
-            .chain(resources::cgroup_limit_mib(self.root));
         let disks = resources::disk_free_mib();
         let disks = disks
             .iter()
@@ -45,21 +88,22 @@ impl<'a> Watch<'a> {
         let lines = [
             Some(format!("the command ended {}", os::describe(status))),
             kills.map(|kills| format!("processes that its cgroup lost for want of RAM: {kills}")),
-            os::peak_memory_mib().map(|mib| format!("peak memory of one process: {mib} MiB")),
-            usable
-                .min()
-                .map(|mib| format!("memory that it could use: {mib} MiB")),
+            peak_mib.map(|mib| format!("peak memory of one process: {mib} MiB")),
+            usable_memory(&self.root),
             (!disks.is_empty()).then(|| format!("free disk: {disks}")),
         ];
-        let name = Path::new(program).file_name().unwrap_or(program);
-        Record {
-            lines: lines.into_iter().flatten().collect(),
-            program: printable(&name.to_string_lossy()),
-        }
+        Record::of(&self.program, lines)
     }
 }
 
 impl Record {
+    fn of(program: &str, lines: impl IntoIterator<Item = Option<String>>) -> Self {
+        Self {
+            lines: lines.into_iter().flatten().collect(),
+            program: program.to_owned(),
+        }
+    }
+
     pub fn to_text(&self) -> String {
         let title = format!("record {VERSION} of {}", self.program);
         let lines = std::iter::once(&title).chain(&self.lines);
@@ -67,6 +111,19 @@ impl Record {
             .map(|line| format!("gputriage run: {line}\n"))
             .collect()
     }
+}
+
+fn usable_memory(root: &Path) -> Option<String> {
+    let total = resources::ram(root).map(|ram| ram.total_mib);
+    let limits = total.into_iter().chain(resources::cgroup_limit_mib(root));
+    Some(format!("memory that it could use: {} MiB", limits.min()?))
+}
+
+fn nearly_full(root: &Path) -> Option<String> {
+    let percent = resources::cgroup_used_percent(root).filter(|&it| it >= NEARLY_FULL_PERCENT)?;
+    Some(format!(
+        "at the last look, its cgroup held {percent}% of its limit on RAM"
+    ))
 }
 
 /// The kernel's count for our own cgroup, version 2 or 1. A parent's would count other people's jobs.

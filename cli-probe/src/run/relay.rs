@@ -59,7 +59,7 @@ impl Relays {
             source,
             destination,
             journal: journal.clone(),
-            unfinished_line: Vec::new(),
+            stream: self.threads.len(),
             failure: None,
         };
         let has_ended = self.has_ended.clone();
@@ -68,10 +68,13 @@ impl Relays {
         Ok(inlet)
     }
 
-    pub fn resize(&self) {
+    /// Returns whether any size changed.
+    pub fn resize(&self) -> bool {
+        let mut has_changed = false;
         for (pseudo, real) in &self.terminals {
-            os::copy_size(real, pseudo);
+            has_changed |= os::copy_size(real, pseudo);
         }
+        has_changed
     }
 
     /// Waits for the last of the output, and returns the error if some was lost.
@@ -86,8 +89,8 @@ struct Relay {
     source: File,
     destination: File,
     journal: Journal,
-    /// Held back from the journal, so that the other stream does not cut into it.
-    unfinished_line: Vec<u8>,
+    /// Its number in the journal.
+    stream: usize,
     failure: Option<io::Error>,
 }
 
@@ -111,32 +114,18 @@ impl Relay {
                 Ok(count) => &buffer[..count],
             };
             leftover += if is_late { bytes.len() } else { 0 };
-            let delivery = deliver(&mut self.destination, bytes);
-            self.keep(bytes);
-            match delivery {
+            self.journal.append(self.stream, bytes);
+            match deliver(&mut self.destination, bytes) {
                 // Closing our end tells the command, as the reader's leaving would have.
                 Err(error) if error.kind() == ErrorKind::BrokenPipe => break false,
                 Err(error) => self.failure = Some(error),
                 Ok(()) => {}
             }
         };
-        self.journal.append(&self.unfinished_line);
         if has_writers_left {
             hand_over(self.source, self.destination);
         }
         self.failure
-    }
-
-    fn keep(&mut self, bytes: &[u8]) {
-        let line_end = bytes.iter().rposition(|byte| b"\n\r".contains(byte));
-        let is_endless = self.unfinished_line.len() > CHUNK_BYTES;
-        let whole = line_end.map_or(if is_endless { bytes.len() } else { 0 }, |at| at + 1);
-        if whole > 0 {
-            self.unfinished_line.extend(&bytes[..whole]);
-            self.journal.append(&self.unfinished_line);
-            self.unfinished_line.clear();
-        }
-        self.unfinished_line.extend(&bytes[whole..]);
     }
 }
 

@@ -1,128 +1,19 @@
-//! Terminals, signals and exit statuses on Unix.
-//!
-//! The command stays in our process group and keeps our standard input and controlling terminal, so
-//! that keys, password prompts and job control reach it directly. Only its output is a pseudo-terminal.
+//! Terminals, files and exit statuses on Unix.
 
 use std::ffi::c_int;
-use std::fs::{File, Permissions};
+use std::fs::{DirBuilder, File, Permissions};
 use std::io::{self, IsTerminal};
 use std::mem::zeroed;
-use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, FromRawFd, OwnedFd};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus};
 use std::ptr::null_mut;
-use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
-use libc::{SIGALRM, SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGWINCH};
-use signal_hook::flag;
-use signal_hook::iterator::SignalsInfo;
-use signal_hook::iterator::exfiltrator::WithRawSiginfo;
-
-const STOPPING: [c_int; 4] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM];
-const OTHERS: [c_int; 4] = [SIGUSR1, SIGUSR2, SIGALRM, SIGWINCH];
-/// A command that ends this soon after it was told to stop has obeyed.
-const TIME_TO_OBEY: Duration = Duration::from_secs(60);
-
-/// Passes signals on to the command.
-pub struct Supervisor {
-    signals: Option<SignalsInfo<WithRawSiginfo>>,
-    told_to_stop: Option<Instant>,
-}
-
-impl Supervisor {
-    pub fn new() -> Self {
-        // A limit on file size must fail our write, not end us.
-        let caught = STOPPING.into_iter().chain(OTHERS).chain([libc::SIGXFSZ]);
-        let caught = caught.filter(|&signal| !is_ignored(signal));
-        Self {
-            signals: SignalsInfo::new(caught.chain([SIGCHLD])).ok(),
-            told_to_stop: None,
-        }
-    }
-
-    pub fn wait(&mut self, child: &mut Child, resize: impl Fn()) -> io::Result<ExitStatus> {
-        let (Some(signals), Ok(pid)) = (&mut self.signals, child.id().try_into()) else {
-            return child.wait();
-        };
-        unblock(SIGCHLD);
-        loop {
-            let status = child.try_wait()?;
-            let arrived = match status {
-                Some(_) => signals.pending(),
-                None => signals.wait(),
-            };
-            for info in arrived {
-                let signal = info.si_signo;
-                if STOPPING.contains(&signal) {
-                    self.told_to_stop = Some(Instant::now());
-                }
-                if signal == SIGWINCH {
-                    resize();
-                }
-                let is_ours = [SIGCHLD, libc::SIGXFSZ].contains(&signal);
-                if status.is_none() && !is_ours && !is_from_the_keyboard(&info) {
-                    // SAFETY: no memory is passed; the unreaped child keeps its id from being reused.
-                    unsafe { libc::kill(pid, signal) };
-                }
-            }
-            if let Some(status) = status {
-                return Ok(status);
-            }
-        }
-    }
-
-    /// From here on a signal raises the flag, and ends us if the flag is already up.
-    pub fn stand_down(self) -> Arc<AtomicBool> {
-        let has_obeyed = (self.told_to_stop).is_some_and(|when| when.elapsed() < TIME_TO_OBEY);
-        let (interrupted, again) = (Arc::new(AtomicBool::new(has_obeyed)), Arc::default());
-        for signal in STOPPING.into_iter().filter(|&signal| !is_ignored(signal)) {
-            // Without these we only finish the diagnosis first.
-            let _ = flag::register_conditional_default(signal, Arc::clone(&again));
-            let _ = flag::register(signal, Arc::clone(&again));
-            let _ = flag::register(signal, interrupted.clone());
-        }
-        interrupted
-    }
-}
-
-/// The terminal has sent these to the command too, and a second Ctrl-C would cut its clean-up short.
-fn is_from_the_keyboard(info: &libc::siginfo_t) -> bool {
-    #[cfg(target_os = "linux")]
-    let is_from_the_kernel = info.si_code == libc::SI_KERNEL;
-    #[cfg(not(target_os = "linux"))]
-    // SAFETY: the field is set for the signals in question.
-    let is_from_the_kernel = unsafe { info.si_pid() } == 0;
-    is_from_the_kernel && [SIGINT, SIGQUIT].contains(&info.si_signo)
-}
-
-/// What `nohup` ignores, the command must inherit as ignored; a handler of ours would undo that.
-fn is_ignored(signal: c_int) -> bool {
-    // SAFETY: zeroes are a valid sigaction, and a null action only reads.
-    unsafe {
-        let mut action: libc::sigaction = zeroed();
-        libc::sigaction(signal, std::ptr::null(), &mut action);
-        action.sa_sigaction == libc::SIG_IGN
-    }
-}
-
-fn unblock(signal: c_int) {
-    // SAFETY: the set is initialised before it is read.
-    unsafe {
-        let mut set = zeroed();
-        libc::sigemptyset(&mut set);
-        libc::sigaddset(&mut set, signal);
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, null_mut());
-    }
-}
-
-/// Takes the command, so that our copies of its output ends close.
-pub fn spawn(mut command: Command) -> io::Result<Child> {
-    // SAFETY: the hook does nothing. Having one selects execvp, which runs a script without `#!`.
-    unsafe { command.pre_exec(|| Ok(())) }.spawn()
-}
+use super::signals;
+pub use super::supervisor::Supervisor;
 
 pub fn own_output() -> io::Result<(File, File)> {
     let stdout = io::stdout().as_fd().try_clone_to_owned()?;
@@ -165,27 +56,40 @@ pub fn terminal_like(real: &File) -> Option<(File, File)> {
     Some((master.try_clone().ok()?, slave.try_clone().ok()?))
 }
 
-pub fn copy_size(from: &File, to: &File) {
-    // SAFETY: both requests take a winsize, for which zeroes are valid.
-    unsafe {
-        let mut size: libc::winsize = zeroed();
-        if libc::ioctl(from.as_raw_fd(), libc::TIOCGWINSZ, &mut size) == 0 {
-            libc::ioctl(to.as_raw_fd(), libc::TIOCSWINSZ, &size);
+/// Returns whether that changed the size.
+pub fn copy_size(from: &File, to: &File) -> bool {
+    let size_of = |terminal: &File| {
+        // SAFETY: the request fills a winsize, for which zeroes are valid.
+        unsafe {
+            let mut size: libc::winsize = zeroed();
+            (libc::ioctl(terminal.as_raw_fd(), libc::TIOCGWINSZ, &mut size) == 0).then_some(size)
         }
-    }
+    };
+    let Some((new, old)) = size_of(from).zip(size_of(to)) else {
+        return false;
+    };
+    // SAFETY: the request reads a winsize.
+    unsafe { libc::ioctl(to.as_raw_fd(), libc::TIOCSWINSZ, &new) };
+    (new.ws_row, new.ws_col) != (old.ws_row, old.ws_col)
 }
 
 /// True at the end of the stream too.
 pub fn is_readable_within(source: &File, time: Duration) -> bool {
-    let mut wanted = libc::pollfd {
+    is_any_readable_within(&[source.as_fd()], time)
+}
+
+pub fn is_any_readable_within(sources: &[BorrowedFd], time: Duration) -> bool {
+    let entry = |source: &BorrowedFd| libc::pollfd {
         fd: source.as_raw_fd(),
         events: libc::POLLIN,
         revents: 0,
     };
-    let milliseconds = time.as_millis().try_into().unwrap_or(c_int::MAX);
+    let mut wanted: Vec<_> = sources.iter().map(entry).collect();
+    let milliseconds = time.as_micros().div_ceil(1000).try_into();
+    let milliseconds = milliseconds.unwrap_or(c_int::MAX);
     loop {
-        // SAFETY: the count is that of the one entry.
-        let ready = unsafe { libc::poll(&mut wanted, 1, milliseconds) };
+        // SAFETY: the count is that of the entries.
+        let ready = unsafe { libc::poll(wanted.as_mut_ptr(), wanted.len() as _, milliseconds) };
         if ready >= 0 || io::Error::last_os_error().kind() != io::ErrorKind::Interrupted {
             return ready != 0;
         }
@@ -197,12 +101,32 @@ pub fn copier() -> Option<Command> {
     let cat = which::which("cat").unwrap_or_else(|_| "/bin/cat".into());
     let mut copier = Command::new(cat);
     copier.process_group(0);
+    let prepare = || {
+        // It is started from a thread that blocks them all.
+        signals::unblock_all();
+        Ok(())
+    };
+    // SAFETY: the hook makes only a plain system call.
+    unsafe { copier.pre_exec(prepare) };
     Some(copier)
 }
 
 /// Logs hold tokens, and the folder may be in a shared `/tmp`.
 pub fn make_private(folder: &mut tempfile::Builder) {
     folder.permissions(Permissions::from_mode(0o700));
+}
+
+/// Makes or finds this user's folder of that name. Anyone may have put something there first.
+pub fn private_folder(parent: &Path, name: &str) -> io::Result<PathBuf> {
+    // SAFETY: geteuid takes nothing and cannot fail.
+    let user = unsafe { libc::geteuid() };
+    let path = parent.join(format!("{name}-{user}"));
+    let _ = DirBuilder::new().mode(0o700).create(&path);
+    let found = path.symlink_metadata()?;
+    match found.is_dir() && found.uid() == user && found.mode() & 0o077 == 0 {
+        true => Ok(path),
+        false => Err(io::ErrorKind::PermissionDenied.into()),
+    }
 }
 
 pub fn free_bytes(file: &File) -> Option<u64> {
@@ -245,13 +169,9 @@ pub fn lost_its_reader(status: ExitStatus) -> bool {
 pub fn exit_like(status: ExitStatus) -> ! {
     let signal = status.signal().unwrap_or_default();
     if signal != 0 {
-        unblock(signal);
-        // SAFETY: plain system calls. Our core dump must not overwrite the command's.
-        unsafe {
-            libc::setrlimit(libc::RLIMIT_CORE, &zeroed());
-            libc::signal(signal, libc::SIG_DFL);
-            libc::raise(signal);
-        }
+        // SAFETY: zeroes are a valid limit. Our core dump must not overwrite the command's.
+        unsafe { libc::setrlimit(libc::RLIMIT_CORE, &zeroed()) };
+        signals::take_default_action(signal, || true);
     }
     std::process::exit(status.code().unwrap_or(128 + signal))
 }

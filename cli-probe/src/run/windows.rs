@@ -1,9 +1,10 @@
 //! Windows: the output goes through pipes, and the console sends Ctrl-C to the command itself.
 
-use std::ffi::c_void;
+use std::ffi::{OsString, c_void};
 use std::fs::File;
 use std::io;
 use std::os::windows::io::{AsHandle, AsRawHandle, OwnedHandle};
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, ExitStatus};
 use std::ptr::null_mut;
 use std::sync::Arc;
@@ -35,12 +36,16 @@ extern "system" fn outlast_ctrl_c(_: u32) -> i32 {
 pub struct Supervisor;
 
 impl Supervisor {
-    pub fn new() -> Self {
+    pub fn new(_: &[OsString]) -> io::Result<Self> {
         SetConsoleCtrlHandler(outlast_ctrl_c, 1);
-        Self
+        Ok(Self)
     }
 
-    pub fn wait(&mut self, child: &mut Child, _: impl Fn()) -> io::Result<ExitStatus> {
+    pub fn spawn(&self, mut command: Command) -> io::Result<Child> {
+        command.spawn()
+    }
+
+    pub fn wait(&mut self, child: &mut Child, _: impl Fn() -> bool) -> io::Result<ExitStatus> {
         child.wait()
     }
 
@@ -48,10 +53,6 @@ impl Supervisor {
         SetConsoleCtrlHandler(outlast_ctrl_c, 0);
         Arc::new(INTERRUPTED.load(Ordering::Relaxed).into())
     }
-}
-
-pub fn spawn(mut command: Command) -> io::Result<Child> {
-    command.spawn()
 }
 
 pub fn own_output() -> io::Result<(File, File)> {
@@ -74,7 +75,9 @@ pub fn terminal_like(_: &File) -> Option<(File, File)> {
     None
 }
 
-pub fn copy_size(_: &File, _: &File) {}
+pub fn copy_size(_: &File, _: &File) -> bool {
+    false
+}
 
 /// True at the end of the stream too.
 pub fn is_readable_within(source: &File, time: Duration) -> bool {
@@ -98,6 +101,11 @@ pub fn copier() -> Option<Command> {
 
 /// A user's folders are private already.
 pub fn make_private(_: &mut tempfile::Builder) {}
+
+pub fn private_folder(parent: &Path, name: &str) -> io::Result<PathBuf> {
+    let path = parent.join(name);
+    std::fs::create_dir_all(&path).map(|()| path)
+}
 
 pub fn free_bytes(_: &File) -> Option<u64> {
     None

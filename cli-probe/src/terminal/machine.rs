@@ -104,6 +104,7 @@ pub fn probe_summary(diagnosis: &Diagnosis, file: &str) -> String {
     let mut page = Page::default();
     tables(&mut page, diagnosis);
     page.gap();
+    notes(&mut page, diagnosis);
     if diagnosis.findings.is_empty() {
         page.line(&[(STRONG, &diagnosis.summary)]);
     }

@@ -79,7 +79,7 @@ impl<'a> ReportFindings<'a> {
                 lead,
                 &mut self.assessment.notes,
             );
-            add_forecasts(diagnosis, faults);
+            add_forecasts(diagnosis, faults, evidence);
         }
         diagnosis.machine = Some(self.assessment);
     }
@@ -272,10 +272,15 @@ fn add_remarks(
 }
 
 /// Faults that are not the failure at hand come first among what will fail next.
-fn add_forecasts(diagnosis: &mut Diagnosis, faults: Vec<MachineFault>) {
+fn add_forecasts(diagnosis: &mut Diagnosis, faults: Vec<MachineFault>, evidence: &Evidence) {
+    let matters = |cause: &String| {
+        let limits = evidence.rules.machine.forecast_limit.iter();
+        let mut limits = limits.filter(|limit| limit.causes.contains(cause));
+        limits.all(|limit| evidence.scope().allows(&limit.log_when, &[]))
+    };
     let shown = faults
         .into_iter()
-        .filter(|fault| fault.severity != Severity::Latent);
+        .filter(|fault| fault.severity != Severity::Latent && matters(&fault.finding.cause));
     let predicted = std::mem::take(&mut diagnosis.forecasts);
     for forecast in shown.map(|fault| fault.finding).chain(predicted) {
         let stated = diagnosis

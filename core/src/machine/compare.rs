@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::health;
+use super::{Machine, health};
 use crate::model::printable;
-use crate::model::report::{Difference, Node, NodeValue, Report, VendorError};
+use crate::model::report::{Difference, NodeValue, VendorError};
 
 const MAX_DIFFERENCES: usize = 40;
 const NONE: &str = "none";
@@ -13,7 +13,8 @@ const MAX_NAMES: usize = 4;
 const PER_NODE_VARIABLES: [&str; 2] = ["CUDA_VISIBLE_DEVICES", "NVIDIA_VISIBLE_DEVICES"];
 
 /// A report's traits, the most telling first.
-fn traits(report: &Report) -> Vec<(String, String)> {
+fn traits(machine: &Machine) -> Vec<(String, String)> {
+    let (report, facts) = (&machine.found.report, &machine.evidence.facts);
     let mut traits = Vec::new();
     let mut add = |what: &str, value: Option<String>| {
         traits.push((printable(what), printable(value.as_deref().unwrap_or(NONE))));
@@ -40,10 +41,9 @@ fn traits(report: &Report) -> Vec<(String, String)> {
         "failed launch",
         health::failed_launch(report).map(|launch| launch.what),
     );
-    add(
-        "hardware error",
-        health::hardware_error(report).map(|(what, _)| what),
-    );
+    let errors = ["probe.hardware_error", "probe.hidden_hardware_error"];
+    let error = errors.into_iter().find_map(|name| facts.value(name));
+    add("hardware error", error.map(str::to_owned));
     let links = report
         .gpus
         .iter()
@@ -132,8 +132,8 @@ pub(crate) fn list(names: &[String]) -> String {
     }
 }
 
-pub(super) fn differences(nodes: &[Node]) -> Vec<Difference> {
-    let traits: Vec<_> = nodes.iter().map(|node| traits(&node.report)).collect();
+pub(super) fn differences(nodes: &[Machine]) -> Vec<Difference> {
+    let traits: Vec<_> = nodes.iter().map(traits).collect();
     let by_name: Vec<BTreeMap<_, _>> = traits
         .iter()
         .map(|own| own.iter().map(|(what, value)| (what, value)).collect())

@@ -1,9 +1,6 @@
-//! The first sign of trouble among a report's GPUs.
+//! Which of a report's GPUs the job could use, and the first launch that went wrong.
 
 use crate::model::report::{Gpu, KernelStatus, Report};
-
-/// NVML's codes for a GPU that has fallen off the bus or needs a reset.
-const GPU_IS_GONE: [u32; 2] = [15, 16];
 
 pub(super) struct BadLaunch {
     /// Such as `the bf16 kernel on GPU 3`.
@@ -43,38 +40,18 @@ pub(super) fn failed_launch(report: &Report) -> Option<BadLaunch> {
     })
 }
 
-/// What NVML says is wrong, and the JSON pointer of the field that says it.
-pub(super) fn hardware_error(report: &Report) -> Option<(String, String)> {
-    report.gpus.iter().enumerate().find_map(|(at, gpu)| {
-        let code = gpu.error.as_ref().and_then(|error| error.code);
-        let rows = gpu.remapped_rows.clone().unwrap_or_default();
-        let uncorrected = gpu.ecc.as_ref().and_then(|ecc| ecc.uncorrected);
-        let signs = [
-            (
-                code.is_some_and(|code| GPU_IS_GONE.contains(&code)),
-                "error/message",
-                "is lost to the driver",
-            ),
-            (
-                rows.failed,
-                "remapped_rows/failed",
-                "has failed to remap a row of its memory",
-            ),
-            (
-                uncorrected > Some(0),
-                "ecc/uncorrected",
-                "has had uncorrectable ECC errors",
-            ),
-            (
-                rows.pending,
-                "remapped_rows/pending",
-                "needs a reset to remap a row of its memory",
-            ),
-        ];
-        let (_, field, what) = signs.into_iter().find(|(shown, ..)| *shown)?;
-        Some((
-            format!("{} {what}", gpu_label(at, gpu)),
-            format!("/gpus/{at}/{field}"),
-        ))
-    })
+/// Whether `CUDA_VISIBLE_DEVICES` keeps the job off this GPU.
+pub(super) fn is_hidden(report: &Report, gpu: &Gpu) -> bool {
+    let list = report.environment.get("CUDA_VISIBLE_DEVICES");
+    let Some(list) = list.filter(|_| gpu.cuda_index.is_none()) else {
+        return false;
+    };
+    // CUDA reads the list up to the first entry that can be no GPU.
+    let entries = list.split(',').map(str::trim);
+    let entries = entries.take_while(|entry| !entry.is_empty() && !entry.starts_with('-'));
+    let numbers: Vec<Option<u32>> = entries.map(|entry| entry.parse().ok()).collect();
+    let seen = report.gpus.iter().filter_map(|it| it.cuda_index).count();
+    // If CUDA misses a GPU of the list, or does not start, a lost one may be the reason.
+    let is_unlisted = !numbers.contains(&gpu.index) && (seen > 0 || !numbers.contains(&None));
+    seen >= numbers.len() || gpu.error.is_none() && is_unlisted
 }

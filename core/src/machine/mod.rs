@@ -12,8 +12,8 @@ use crate::facts::Observation;
 use crate::input::embedded_reports::{Found, Reports};
 use crate::model::diagnosis::{Ask, Finding};
 use crate::model::report::{Assessment, Node};
-use crate::rules::Rules;
 use crate::rules::machine_format::Severity;
+use crate::rules::{Rules, Values};
 use crate::scan::Log;
 use crate::scope::Evidence;
 use identity::StatedFacts;
@@ -67,16 +67,19 @@ impl<'a> Machines<'a> {
         let (stated, mut all) = (StatedFacts::of(rules, logs, given), Vec::new());
         for found in &reports.found {
             let facts = facts::observe(rules, found, stated.gpu_in(&found.report));
+            let evidence = Evidence::gather(rules, &[], facts.clone());
+            let contradictions = stated.contradictions(&found.report, &facts, &evidence.scope());
             all.push(Machine {
                 name: node_name(found, &all),
                 found,
-                contradictions: stated.contradictions(&found.report, &facts).join("; "),
-                evidence: Evidence::gather(rules, &[], facts.clone()),
+                contradictions: contradictions.join("; "),
+                evidence,
                 facts,
             });
         }
         let mut notes = notes_on_unread(reports);
         notes.extend(notes_on_other_machines(&all));
+        notes.extend(remarks(rules, &all));
         let first = all.iter().find(|one| one.could_have_written_the_log());
         let prose = first.and_then(|one| stated.remark_on_prose(&one.found.report));
         notes.extend(prose.map(|it| {
@@ -102,7 +105,7 @@ impl<'a> Machines<'a> {
             ))
         };
         Assessment {
-            differences: compare::differences(&nodes),
+            differences: compare::differences(&self.all),
             nodes,
             notes: self.notes.clone(),
             places: self.all.iter().filter_map(place).collect(),
@@ -143,6 +146,28 @@ fn notes_on_other_machines(all: &[Machine]) -> Vec<String> {
         )
     };
     groups.iter().map(note).collect()
+}
+
+/// The remarks that are about a machine, and not about a cause.
+fn remarks(rules: &Rules, all: &[Machine]) -> Vec<String> {
+    let mut notes = Vec::new();
+    for rule in rules
+        .machine
+        .remark
+        .iter()
+        .filter(|it| it.causes.is_empty())
+    {
+        for machine in all.iter().filter(|one| one.could_have_written_the_log()) {
+            let scope = machine.evidence.scope();
+            let text = rule.text.fill(&scope);
+            let text = text.filter(|_| scope.allows(&rule.when, &rule.unless));
+            notes.extend(text.map(|text| match all.len() {
+                1 => text,
+                _ => format!("On {}: {text}", machine.name),
+            }));
+        }
+    }
+    notes
 }
 
 fn node_name(found: &Found, earlier: &[Machine]) -> String {

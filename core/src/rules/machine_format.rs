@@ -19,11 +19,57 @@ file_parts! {
         pub format: Option<u32>,
         /// Facts in which a report must agree with what the run printed, to be believed.
         pub identity: Vec<String>,
+        /// Those of them that are packages which the report's Python must have, if the run printed them.
+        pub required: Vec<String>,
+        /// Words that do not tell one GPU's name from another's.
+        pub brand_words: Vec<String>,
+        /// For each value of the fact `imported_module`, the packages of which the report must list one.
+        pub modules: BTreeMap<String, Vec<String>>,
+        pub mismatch: Vec<MismatchRule>,
+        /// The Python packages that the probe lists. A name may end in `*`.
+        pub packages: Vec<String>,
+        /// The libraries that the probe looks for twice on the loader's path, without `lib` and `.so`.
+        pub libraries: Vec<String>,
+        /// Tried on each GPU in turn. The first that fits counts.
+        pub hardware_error: Vec<HardwareErrorRule>,
+        pub forecast_limit: Vec<ForecastLimit>,
         /// In the order in which they are shown.
         pub fault: Vec<FaultRule>,
         pub remark: Vec<RemarkRule>,
         /// The rows of the table of what will work.
         pub capability: Vec<CapabilityRule>,
+    }
+
+    /// Something that a log implies, and that a report contradicts.
+    pub(crate) struct MismatchRule {
+        /// If there are any, the log must show one of them as at least likely.
+        #[serde(default)]
+        pub causes: Vec<String>,
+        /// Conditions on the log alone.
+        #[serde(default)]
+        pub log_when: Vec<Condition>,
+        #[serde(default)]
+        pub log_unless: Vec<Condition>,
+        /// Conditions on the report alone.
+        pub when: Vec<Condition>,
+        #[serde(default)]
+        pub unless: Vec<Condition>,
+        /// A sentence without its full stop.
+        pub text: Template,
+    }
+
+    /// Figures of one GPU that show it to be damaged.
+    pub(crate) struct HardwareErrorRule {
+        pub when: Vec<Condition>,
+        /// What follows "GPU 3" in the fact `probe.hardware_error`.
+        pub text: Template,
+    }
+
+    /// Faults of a machine that matter only to some jobs.
+    pub(crate) struct ForecastLimit {
+        pub causes: Vec<String>,
+        /// Beside a log, they are forecast only if all of these hold.
+        pub log_when: Vec<Condition>,
     }
 
     /// A cause that a report shows.
@@ -56,6 +102,8 @@ file_parts! {
 
     /// What a report adds to a cause that was found, or holds against it.
     pub(crate) struct RemarkRule {
+        /// With none, the text is a note on the machine.
+        #[serde(default)]
         pub causes: Vec<String>,
         pub when: Vec<Condition>,
         #[serde(default)]
@@ -113,6 +161,14 @@ impl MachineRules {
     /// A row replaces an earlier one with its id.
     pub fn extend(&mut self, file: Self) {
         self.identity.extend(file.identity);
+        self.required.extend(file.required);
+        self.brand_words.extend(file.brand_words);
+        self.modules.extend(file.modules);
+        self.mismatch.extend(file.mismatch);
+        self.packages.extend(file.packages);
+        self.libraries.extend(file.libraries);
+        self.hardware_error.extend(file.hardware_error);
+        self.forecast_limit.extend(file.forecast_limit);
         self.fault.extend(file.fault);
         self.remark.extend(file.remark);
         for row in file.capability {

@@ -3,6 +3,7 @@
 pub(crate) mod condition;
 pub(crate) mod fold;
 pub(crate) mod format;
+mod inventory;
 pub(crate) mod keywords;
 mod layout;
 pub(crate) mod load;
@@ -17,6 +18,7 @@ mod values;
 use std::collections::BTreeMap;
 
 pub use crate::model::Explanation;
+pub use inventory::Inventory;
 pub(crate) use layout::{Layout, Prefixes, Tone};
 pub(crate) use load::Source;
 pub use load::{MAX_RULE_FILE_BYTES, MAX_RULE_FILES, RuleError, RuleErrors, RuleFile};

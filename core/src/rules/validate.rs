@@ -143,7 +143,28 @@ impl Validator<'_> {
     }
 
     fn machine(&mut self, file: &MachineRules) {
-        file.identity.iter().for_each(|name| self.fact(name));
+        (file.identity.iter().chain(&file.required)).for_each(|name| self.fact(name));
+        let inventory = self.rules.inventory();
+        for package in file.modules.values().flatten() {
+            if !inventory.has_package(package) {
+                let message = format!("no report lists `{package}`: add it to `packages`");
+                self.fault(package, message);
+            }
+        }
+        for mismatch in &file.mismatch {
+            self.ids(&mismatch.causes);
+            self.conditions(&mismatch.log_when, &mismatch.log_unless);
+            self.conditions(&mismatch.when, &mismatch.unless);
+            self.template(&mismatch.text);
+        }
+        for error in &file.hardware_error {
+            self.conditions(&error.when, &[]);
+            self.template(&error.text);
+        }
+        for limit in &file.forecast_limit {
+            self.ids(&limit.causes);
+            self.conditions(&limit.log_when, &[]);
+        }
         for fault in &file.fault {
             if fault.cause.is_some() == fault.trial.is_some() {
                 self.fault("fault", "a fault has either a `cause` or a `trial`".into());

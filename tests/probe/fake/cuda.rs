@@ -124,6 +124,8 @@ extern "C" fn cuDeviceGetAttribute(value: Out<i32>, attribute: u32, ordinal: i32
             (20, gpu) => value.set(if gpu.has("exclusive") { 3 } else { 0 }),
             (75, gpu) => value.set(gpu.capability.0),
             (76, gpu) => value.set(gpu.capability.1),
+            (130, gpu) if driver().1 >= 12020 => value.set(gpu.has("numa").into()),
+            (133, gpu) if driver().1 >= 12030 => value.set(gpu.has("mps").into()),
             _ => Err(INVALID_VALUE),
         }
     })

@@ -3,8 +3,10 @@
 //! The tests compile this folder to a shared library with plain rustc, and set it up through the environment:
 //! - `FAKE_GPUS`: `name|major.minor|total MiB|used MiB|flags`, separated by `;`.
 //! - `FAKE_DRIVER`: `version|newest CUDA`, such as `550.54.14|12040`.
-//! - `FAKE_FAULTS`: `call=what`, separated by `,`. `what` is an error code, `hang`, `crash` or `banner`.
+//! - `FAKE_FAULTS`: `call=what`, separated by `,`. `what` is an error code, `hang`, `crash`, `killed`,
+//!   `banner`, a delay such as `8s`, or `1.2s-in-turn`, a delay that one process has at a time.
 //!   `call@N` is that call for GPU N only, and `launch:ENTRY` is the launch of one kernel.
+//! - `FAKE_CALL_LOG`: a file to which each call adds its name.
 //! - `FAKE_PTX_EDIT`: `old=>new`, applied to every module as a broken GPU or compiler would.
 #![allow(non_snake_case)]
 
@@ -14,6 +16,9 @@ mod ptx;
 
 use std::env;
 use std::ffi::c_char;
+use std::fs::File;
+use std::io::Write;
+use std::time::Duration;
 
 struct Gpu {
     index: usize,
@@ -71,9 +76,22 @@ fn fault(call: &str) -> Result<(), u32> {
         },
         Some((_, "crash")) => std::process::abort(),
         Some((_, "banner")) => {
-            use std::io::Write;
             let _ = std::io::stdout().write_all(b"{ \xff a banner with no line end");
             std::io::stdout().flush().map_err(|_| 999)
+        }
+        Some((_, "killed")) => {
+            let mut shell = std::process::Command::new("/bin/sh");
+            let _ = shell.args(["-c", "kill -KILL $PPID"]).status();
+            Ok(())
+        }
+        Some((_, delay)) if delay.contains('s') => {
+            let (seconds, manner) = delay.split_once('s').unwrap();
+            let turn = File::open(setting("HOME")).unwrap();
+            if manner == "-in-turn" {
+                turn.lock().unwrap();
+            }
+            std::thread::sleep(Duration::from_secs_f32(seconds.parse().unwrap()));
+            Ok(())
         }
         Some((_, code)) => Err(code.parse().unwrap()),
     }
@@ -81,6 +99,14 @@ fn fault(call: &str) -> Result<(), u32> {
 
 /// Runs the body of a call, unless a fault is planned for it.
 fn call(name: &str, body: impl FnOnce() -> Result<(), u32>) -> u32 {
+    let mut options = File::options();
+    if let Ok(mut log) = options
+        .append(true)
+        .create(true)
+        .open(setting("FAKE_CALL_LOG"))
+    {
+        log.write_all(format!("{name}\n").as_bytes()).unwrap();
+    }
     fault(name).and_then(|()| body()).err().unwrap_or(0)
 }
 

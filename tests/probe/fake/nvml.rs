@@ -4,8 +4,11 @@ use std::ffi::c_char;
 
 use super::{Gpu, Out, call, driver, fault, gpus};
 
+const INVALID_ARGUMENT: u32 = 2;
 const NOT_SUPPORTED: u32 = 3;
 const INSUFFICIENT_SIZE: u32 = 7;
+/// What the one process on a `numa` GPU holds. The rest of its used memory is the system's.
+const HELD_ON_A_NUMA_NODE: u64 = 600 << 20;
 
 fn on_gpu(name: &str, handle: usize, body: impl FnOnce(Gpu) -> Result<(), u32>) -> u32 {
     call(name, || {
@@ -94,16 +97,25 @@ extern "C" fn nvmlDeviceGetMemoryInfo_v2(handle: usize, memory: Out<[u64; 5]>) -
 extern "C" fn nvmlDeviceGetComputeRunningProcesses_v3(
     handle: usize,
     count: Out<u32>,
-    _: usize,
+    list: Out<[u64; 3]>,
 ) -> u32 {
     on_gpu(
         "nvmlDeviceGetComputeRunningProcesses",
         handle,
         |gpu| match gpu.used {
             0 => count.set(0),
-            _ => count.set(1).and(Err(INSUFFICIENT_SIZE)),
+            _ if list.0.is_null() => count.set(1).and(Err(INSUFFICIENT_SIZE)),
+            _ if gpu.has("numa") => count.set(1).and(list.set([77, HELD_ON_A_NUMA_NODE, 0])),
+            used => count.set(1).and(list.set([77, used, 0])),
         },
     )
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn nvmlDeviceGetNumaNodeId(handle: usize, node: Out<u32>) -> u32 {
+    on_gpu("nvmlDeviceGetNumaNodeId", handle, |gpu| {
+        only_with(&gpu, "numa").and_then(|()| node.set(1))
+    })
 }
 
 #[unsafe(no_mangle)]
@@ -166,6 +178,7 @@ extern "C" fn nvmlDeviceGetNvLinkState(handle: usize, link: u32, active: Out<u32
     on_gpu("nvmlDeviceGetNvLinkState", handle, |gpu| match link {
         0..12 => only_with(&gpu, "nvlink")
             .and_then(|()| active.set((link > 0 || !gpu.has("worn")).into())),
-        _ => Err(NOT_SUPPORTED),
+        12..36 => only_with(&gpu, "36-links").and_then(|()| active.set(1)),
+        _ => Err(INVALID_ARGUMENT),
     })
 }

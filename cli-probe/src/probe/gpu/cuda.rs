@@ -19,9 +19,14 @@ pub const CUDA_ERROR_STUB_LIBRARY: u32 = 34;
 pub const CUDA_ERROR_DEVICE_UNAVAILABLE: u32 = 46;
 pub const CUDA_ERROR_UNSUPPORTED_PTX_VERSION: u32 = 222;
 pub const CUDA_ERROR_JIT_COMPILATION_DISABLED: u32 = 223;
+pub const CUDA_ERROR_MPS_CONNECTION_FAILED: u32 = 805;
+pub const CUDA_ERROR_MPS_CLIENT_TERMINATED: u32 = 810;
 const CU_DEVICE_ATTRIBUTE_COMPUTE_MODE: u32 = 20;
 const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: u32 = 75;
 const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: u32 = 76;
+const CU_DEVICE_ATTRIBUTE_NUMA_CONFIG: u32 = 130;
+const CU_DEVICE_ATTRIBUTE_MPS_ENABLED: u32 = 133;
+const CU_DEVICE_NUMA_CONFIG_NUMA_NODE: u32 = 1;
 const CU_COMPUTEMODE_DEFAULT: u32 = 0;
 const CU_COMPUTEMODE_PROHIBITED: u32 = 2;
 const CU_COMPUTEMODE_EXCLUSIVE_PROCESS: u32 = 3;
@@ -187,19 +192,31 @@ impl<'a> Device<'a> {
         }
     }
 
+    /// Whether contexts go through the Multi-Process Service. Drivers before CUDA 12.3 do not say.
+    pub fn uses_mps(&self) -> Option<bool> {
+        Some(self.attribute(CU_DEVICE_ATTRIBUTE_MPS_ENABLED).ok()? != 0)
+    }
+
+    pub fn is_numa_node(&self) -> bool {
+        let config = self.attribute(CU_DEVICE_ATTRIBUTE_NUMA_CONFIG);
+        config.is_ok_and(|config| config.cast_unsigned() == CU_DEVICE_NUMA_CONFIG_NUMA_NODE)
+    }
+
     pub fn can_access(&self, peer: &Device) -> Result<bool, VendorError> {
         let (this, peer) = (self.handle, peer.handle);
         answer(|can| unsafe { self.cuda.cuDeviceCanAccessPeer(can, this, peer) })
             .map(|can| can != 0)
     }
 
-    pub fn context(&self) -> Result<Context<'a>, VendorError> {
+    /// `before_launch` is called when a kernel has been compiled and is about to run.
+    pub fn context(&self, before_launch: fn()) -> Result<Context<'a>, VendorError> {
         let cuda = self.cuda;
         let context =
             answer(|context| unsafe { cuda.cuDevicePrimaryCtxRetain(context, self.handle) })?;
         unsafe { cuda.cuCtxSetCurrent(context) }?;
         Ok(Context {
             cuda,
+            before_launch,
             jit_log: RefCell::default(),
         })
     }
@@ -208,6 +225,7 @@ impl<'a> Device<'a> {
 /// The current context of this thread.
 pub struct Context<'a> {
     cuda: &'a Cuda,
+    before_launch: fn(),
     /// What the PTX compiler said of the last module.
     pub jit_log: RefCell<String>,
 }
@@ -298,6 +316,7 @@ impl Context<'_> {
         let mut pointers: Vec<*mut c_void> = arguments.iter().map(pointer).collect();
         let ((x, y), threads) = (grid.blocks, grid.threads);
         let (stream, pointers, extra) = (ptr::null_mut(), pointers.as_mut_ptr(), ptr::null_mut());
+        (self.before_launch)();
         unsafe {
             cuda.cuLaunchKernel(function, x, y, 1, threads, 1, 1, 0, stream, pointers, extra)?;
             cuda.cuCtxSynchronize()

@@ -20,11 +20,15 @@ pub enum Event {
     Failed(VendorError),
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub struct Listed {
     pub gpu: Gpu,
     /// In hexadecimal. It pairs NVML's GPUs with CUDA's, and stays out of the report.
     pub uuid: Option<String>,
+    /// The system manages the GPU's memory, as on a GH200, and keeps its own pages there too.
+    pub is_numa_node: bool,
+    /// The sum of what each process holds.
+    pub held_mib: Option<u64>,
 }
 
 #[derive(Default)]
@@ -80,11 +84,16 @@ pub fn list_cuda() -> Result<(), VendorError> {
             cuda_index: Some(ordinal),
             memory_total_mib: device.total_bytes().ok().map(|bytes| bytes as u64 >> 20),
             compute_mode: device.compute_mode().map(str::to_owned),
+            mps: device.uses_mps(),
             peers: (count > 1).then(|| peers.map(|(other, _)| other).collect()),
             ..Gpu::default()
         };
-        let uuid = device.uuid().ok();
-        emit(&Event::Gpu(Box::new(Listed { gpu, uuid })));
+        emit(&Event::Gpu(Box::new(Listed {
+            gpu,
+            uuid: device.uuid().ok(),
+            is_numa_node: device.is_numa_node(),
+            held_mib: None,
+        })));
     }
     Ok(())
 }

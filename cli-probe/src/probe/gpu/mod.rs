@@ -13,6 +13,7 @@ use anyhow::bail;
 use gputriage_core::report::{Driver, DriverLibrary, Gpu, Incident};
 
 use super::child::{Runner, emit};
+use super::files::variable;
 use super::in_parallel;
 use listing::{Event, Listed, Listing};
 
@@ -55,7 +56,10 @@ pub fn survey(runner: &Runner, root: &Path) -> Survey {
         (None, Some(_)) => "CUDA does not see this GPU".to_owned(),
     };
     let mut gpus = pair(nvml.gpus, cuda.gpus);
+    let has_mps_daemon = has_mps_daemon(root);
     for gpu in &mut gpus {
+        let is_client = gpu.mps.unwrap_or(has_mps_daemon) && gpu.cuda_index.is_some();
+        gpu.mps = is_client.then_some(true);
         gpu.kernels = launch::all_skipped(match gpu.cuda_index {
             Some(_) => "no time was left",
             None => &unseen,
@@ -84,6 +88,21 @@ pub fn survey(runner: &Runner, root: &Path) -> Survey {
     }
 }
 
+/// Where CUDA looks for the control daemon of the Multi-Process Service.
+fn has_mps_daemon(root: &Path) -> bool {
+    let folder = variable("CUDA_MPS_PIPE_DIRECTORY");
+    let folder = folder.map_or_else(|| root.join("tmp/nvidia-mps"), Into::into);
+    folder.join("control").exists()
+}
+
+/// NVML's figure for a NUMA node includes the system's cached pages, which give way to any job.
+fn used_mib(managed: &Listed, is_numa_node: bool) -> Option<u64> {
+    match is_numa_node || managed.is_numa_node {
+        true => managed.held_mib,
+        false => managed.gpu.memory_used_mib,
+    }
+}
+
 /// One entry for each GPU. The two libraries number them differently, and either may lack some.
 fn pair(managed: Vec<Listed>, visible: Vec<Listed>) -> Vec<Gpu> {
     let mut paired = vec![false; managed.len()];
@@ -98,11 +117,12 @@ fn pair(managed: Vec<Listed>, visible: Vec<Listed>) -> Vec<Gpu> {
             continue;
         };
         paired[at] = true;
+        let used = used_mib(&managed[at], seen.is_numa_node);
         let (whole, seen) = (managed[at].gpu.clone(), seen.gpu);
         // NVML's figures are for the whole card, and CUDA's for the MIG instance.
         let (total, used) = match whole.mig {
             Some(true) => (None, None),
-            _ => (whole.memory_total_mib, whole.memory_used_mib),
+            _ => (whole.memory_total_mib, used),
         };
         gpus.push(Gpu {
             name: seen.name,
@@ -111,12 +131,16 @@ fn pair(managed: Vec<Listed>, visible: Vec<Listed>) -> Vec<Gpu> {
             memory_total_mib: total.or(seen.memory_total_mib),
             memory_used_mib: used,
             compute_mode: whole.compute_mode.or(seen.compute_mode),
+            mps: seen.mps,
             peers: seen.peers,
             ..whole
         });
     }
     let hidden = managed.into_iter().zip(paired).filter(|(_, seen)| !seen);
-    gpus.extend(hidden.map(|(listed, _)| listed.gpu));
+    gpus.extend(hidden.map(|(listed, _)| Gpu {
+        memory_used_mib: used_mib(&listed, false),
+        ..listed.gpu
+    }));
     gpus.sort_by_key(|gpu| (gpu.index.is_none(), gpu.index, gpu.cuda_index));
     gpus
 }

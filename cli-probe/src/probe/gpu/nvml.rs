@@ -1,9 +1,11 @@
 //! Asks NVML about each GPU. For child processes only.
 
 use std::mem::{self, ManuallyDrop};
+use std::ops::Range;
 
 use gputriage_core::report::{Ecc, Gpu, Nvlink, RemappedRows, VendorError};
 use nvml_wrapper::enum_wrappers::device::{ComputeMode, EccCounter, MemoryError};
+use nvml_wrapper::enums::device::UsedGpuMemory;
 use nvml_wrapper::error::NvmlError;
 use nvml_wrapper::{Device, Nvml};
 
@@ -12,8 +14,9 @@ use super::listing::{Event, Listed, MOST_GPUS};
 use crate::probe::child::emit;
 use crate::probe::os;
 
-// The tests compile these constants against NVIDIA's nvml.h.
-const NVML_NVLINK_MAX_LINKS: u32 = 18;
+/// NVML's own bound has grown from 18 to 36. It refuses a link that the GPU lacks, so asking beyond does no harm.
+const LINKS_TO_TRY: Range<u32> = 0..72;
+// The tests compile this constant against NVIDIA's nvml.h.
 const NVML_DEVICE_MIG_ENABLE: u32 = 1;
 
 pub fn list() -> Result<(), VendorError> {
@@ -39,7 +42,7 @@ pub fn list() -> Result<(), VendorError> {
                 error: Some(error),
                 ..Gpu::default()
             },
-            uuid: None,
+            ..Listed::default()
         });
         listed.gpu.index = Some(index);
         emit(&Event::Gpu(Box::new(listed)));
@@ -90,7 +93,23 @@ fn describe(nvml: &Nvml, index: u32) -> Result<Listed, VendorError> {
     };
     let uuid = device.uuid().ok();
     let uuid = uuid.map(|uuid| uuid.trim_start_matches("GPU-").replace('-', ""));
-    Ok(Listed { gpu, uuid })
+    Ok(Listed {
+        gpu,
+        uuid,
+        is_numa_node: device.numa_node_id().is_ok(),
+        held_mib: held_bytes(&device).map(|bytes| bytes >> 20),
+    })
+}
+
+fn held_bytes(device: &Device) -> Option<u64> {
+    let processes = device.running_compute_processes().ok()?;
+    let held = processes
+        .iter()
+        .map(|process| match process.used_gpu_memory {
+            UsedGpuMemory::Used(bytes) => Some(bytes),
+            UsedGpuMemory::Unavailable => None,
+        });
+    held.sum()
 }
 
 /// Total and used.
@@ -153,7 +172,7 @@ fn remapped_rows(device: &Device) -> Option<RemappedRows> {
 }
 
 fn nvlink(device: &Device) -> Option<Nvlink> {
-    let states = (0..NVML_NVLINK_MAX_LINKS).map(|link| device.link_wrapper_for(link).is_active());
+    let states = LINKS_TO_TRY.map(|link| device.link_wrapper_for(link).is_active());
     let mut count = Nvlink::default();
     for active in states.flatten() {
         count.links += 1;

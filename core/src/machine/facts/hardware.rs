@@ -1,8 +1,14 @@
 //! Facts about the GPUs and their driver.
 
+use std::cmp::Ordering;
+
 use super::{Reader, size};
 use crate::machine::health;
+use crate::model::diagnosis::Quote;
 use crate::model::report::{Driver, DriverLibrary, Gpu, IncidentKind, KernelStatus};
+use crate::model::value;
+use crate::rules::Values;
+use crate::scope::Evidence;
 
 impl Reader<'_> {
     pub(super) fn all_gpus(&mut self) {
@@ -25,9 +31,50 @@ impl Reader<'_> {
             );
             self.add("probe.launch_error", &launch.pointer, launch.code);
         }
-        if let Some((what, pointer)) = health::hardware_error(report) {
-            self.add("probe.hardware_error", &pointer, Some(what));
+        let skipped = report.gpus.iter().enumerate().find_map(|(at, gpu)| {
+            let mut results = gpu.kernels.named().into_iter();
+            let (kernel, result) =
+                results.find(|(_, it)| it.status == KernelStatus::Skipped && it.error.is_some())?;
+            let pointer = format!("/gpus/{at}/kernels/{kernel}/error/message");
+            Some((pointer, result.error.as_ref()?.code))
+        });
+        if let Some((pointer, code)) = skipped {
+            self.add("probe.skipped_error", &pointer, code);
         }
+        let capabilities = report.gpus.iter().map(|it| it.compute_capability.as_ref());
+        let oldest = capabilities.collect::<Option<Vec<_>>>().and_then(|all| {
+            let order = |a: &&String, b: &&String| value::order(a, b).unwrap_or(Ordering::Equal);
+            all.into_iter().min_by(order)
+        });
+        self.add("probe.oldest_capability", "/gpus", oldest);
+        for (name, is_hidden) in [
+            ("probe.hardware_error", false),
+            ("probe.hidden_hardware_error", true),
+        ] {
+            let gpus = report.gpus.iter().enumerate();
+            let mut gpus = gpus.filter(|(_, gpu)| health::is_hidden(report, gpu) == is_hidden);
+            if let Some((what, quote)) = gpus.find_map(|(at, gpu)| self.hardware_error(at, gpu)) {
+                self.add_quoted(name, quote, Some(what));
+            }
+        }
+    }
+
+    /// What the rules say is wrong with one GPU, and the field that shows it.
+    fn hardware_error(&self, position: usize, gpu: &Gpu) -> Option<(String, Option<Quote>)> {
+        let mut own = Reader {
+            observations: Vec::new(),
+            ..*self
+        };
+        own.gpu(position, gpu);
+        let evidence = Evidence::gather(self.rules, &[], own.observations);
+        let scope = evidence.scope();
+        self.rules.machine.hardware_error.iter().find_map(|rule| {
+            let (holds, asked) = scope.watching(|| scope.allows(&rule.when, &[]));
+            let text = rule.text.fill(&scope).filter(|_| holds)?;
+            let quote = asked.iter().find_map(|fact| scope.quote(fact)).cloned();
+            let label = health::gpu_label(position, gpu);
+            Some((format!("{label} {text}"), quote))
+        })
     }
 
     pub(super) fn gpu(&mut self, position: usize, gpu: &Gpu) {
@@ -60,6 +107,17 @@ impl Reader<'_> {
             gpu.compute_mode.as_ref(),
         );
         self.add("probe.mig", &at("mig"), gpu.mig);
+        self.add("probe.mps", &at("mps"), gpu.mps);
+        let code = gpu.error.as_ref().and_then(|error| error.code);
+        self.add("probe.gpu_error", &at("error/message"), code);
+        let uncorrected = gpu.ecc.as_ref().and_then(|ecc| ecc.uncorrected);
+        self.add("probe.ecc_uncorrected", &at("ecc/uncorrected"), uncorrected);
+        if let Some(rows) = &gpu.remapped_rows {
+            for (field, value) in [("failed", rows.failed), ("pending", rows.pending)] {
+                let pointer = at(&format!("remapped_rows/{field}"));
+                self.add(&format!("probe.remap_{field}"), &pointer, Some(value));
+            }
+        }
         for (kernel, result) in gpu.kernels.named() {
             let pointer = at(&format!("kernels/{kernel}/status"));
             self.add(

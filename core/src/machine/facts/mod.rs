@@ -5,7 +5,7 @@ mod software;
 
 use crate::facts::Observation;
 use crate::input::embedded_reports::Found;
-use crate::model::diagnosis::Origin;
+use crate::model::diagnosis::{Origin, Quote};
 use crate::model::printable;
 use crate::rules::Rules;
 
@@ -41,7 +41,7 @@ pub(super) fn observe(rules: &Rules, found: &Found, gpu: usize) -> Vec<Observati
     reader.observations
 }
 
-fn size(mib: u64) -> String {
+pub(super) fn size(mib: u64) -> String {
     match mib {
         ..1024 => format!("{mib} MiB"),
         _ => format!("{} GiB", (mib as f64 / 102.4).round() / 10.0),
@@ -50,6 +50,11 @@ fn size(mib: u64) -> String {
 
 impl Reader<'_> {
     fn add(&mut self, name: &str, pointer: &str, value: Option<impl ToString>) {
+        let quote = value.as_ref().and_then(|_| self.found.quote(pointer));
+        self.add_quoted(name, quote, value);
+    }
+
+    fn add_quoted(&mut self, name: &str, quote: Option<Quote>, value: Option<impl ToString>) {
         let Some((declared, value)) = self.rules.facts.get(name).zip(value) else {
             return;
         };
@@ -59,7 +64,7 @@ impl Reader<'_> {
             return;
         };
         let mut observation = Observation::new(name, &value, Origin::Probe);
-        observation.quote = self.found.quote(pointer);
+        observation.quote = quote;
         observation.fact.file = Some(self.found.file.clone());
         observation.fact.line = observation.quote.as_ref().map(|quote| quote.line);
         self.observations.push(observation);

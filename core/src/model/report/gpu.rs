@@ -18,7 +18,7 @@ pub struct Gpu {
     pub cuda_index: Option<u32>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_total_mib: Option<u64>,
-    /// What other processes held before the probe touched the GPU.
+    /// What other processes held before the probe touched the GPU. Pages that the system caches there do not count.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub memory_used_mib: Option<u64>,
     /// How many other processes compute on it.
@@ -27,6 +27,9 @@ pub struct Gpu {
     /// `default`, `exclusive-process`, `exclusive-thread` or `prohibited`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub compute_mode: Option<String>,
+    /// True if CUDA reaches it through the Multi-Process Service.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub mps: Option<bool>,
     /// Whether MIG is enabled. Absent on a GPU without MIG.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub mig: Option<bool>,
