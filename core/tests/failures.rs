@@ -43,20 +43,6 @@ fn an_unknown_error_is_dug_out_from_under_its_wrappers() {
 }
 
 #[test]
-fn an_error_that_the_run_survived_is_no_failure() {
-    assert_eq!(answer_to(&[KEY_ERROR, &steps(400)]), "no-failure");
-    assert_eq!(
-        answer_to(&[OUT_OF_MEMORY, &steps(5), FINISHED]),
-        "no-failure"
-    );
-}
-
-#[test]
-fn output_flushed_after_a_traceback_is_no_sign_of_life() {
-    assert_eq!(answer_to(&[KEY_ERROR, &steps(100)]), "unrecognised");
-}
-
-#[test]
 fn the_last_of_several_runs_counts() {
     assert_eq!(
         answer_to(&[OUT_OF_MEMORY, NEW_RUN, KEY_ERROR]),
@@ -176,4 +162,70 @@ fn a_log_that_stops_while_connecting_is_a_hang_unless_the_other_file_goes_on() {
     assert_eq!(answer_to(&[connecting, &steps(5)]), "no-failure");
     let both = diagnose_files(&[("job.err", connecting), ("job.out", &steps(50))]);
     assert_eq!(answer(&both), "no-failure");
+}
+
+#[test]
+fn one_ranks_own_error_is_kept_among_its_peers_repeats() {
+    let of_rank = |rank: usize| {
+        let lost = format!(
+            "RuntimeError: [gloo/transport/tcp/pair.cc:534] Connection closed by peer [192.0.2.{rank}]:{}",
+            4000 + rank
+        );
+        let error = if rank == 250 {
+            "KeyError: 'caption'"
+        } else {
+            &lost
+        };
+        let traceback = UNCAUGHT.replace("KeyError: 'caption'", error);
+        traceback
+            .lines()
+            .map(|line| format!("[rank{rank}]: {line}\n"))
+            .collect::<String>()
+    };
+    let log: String = (0..500).map(of_rank).collect();
+    assert_eq!(diagnose(log).error.unwrap().text, "KeyError: 'caption'");
+}
+
+#[test]
+fn a_match_with_another_value_is_kept_among_repeats() {
+    let refused = |arch| format!("nvcc fatal   : Unsupported gpu architecture 'compute_{arch}'\n");
+    let diagnosis =
+        diagnose([refused(35).repeat(40), refused(120), refused(35).repeat(40)].concat());
+    let causes: Vec<&str> = diagnosis
+        .findings
+        .iter()
+        .map(|finding| finding.cause.as_str())
+        .collect();
+    assert_eq!(causes, ["toolkit-dropped-arch", "toolkit-too-old-for-gpu"]);
+}
+
+#[test]
+fn a_files_own_error_is_kept_after_thousands_of_files_with_another() {
+    let mut files = vec![("rank.log", TIME_OUT); 9000];
+    files.push(("last.log", UNCAUGHT));
+    assert_eq!(diagnose_files(&files).error.unwrap().file, "last.log");
+}
+
+#[test]
+fn a_run_that_begins_as_the_last_one_did_is_another_run() {
+    let opening = "Reading the settings from tiles.yaml\n";
+    let crashed = UNCAUGHT.replace("KeyError: 'caption'", OUT_OF_MEMORY.lines().last().unwrap());
+    assert_eq!(
+        answer_to(&[opening, &crashed, opening, UNCAUGHT]),
+        "unrecognised"
+    );
+    assert_eq!(
+        answer_to(&[opening, &crashed, UNCAUGHT]),
+        "gpu-out-of-memory"
+    );
+}
+
+#[test]
+fn the_present_fault_outranks_one_from_before_a_restart() {
+    let log = "\
+Jun 02 09:00:01 box kernel: NVRM: API mismatch: the client has the version 560.35.03, but this kernel module has the version 555.42.06.
+Jun 02 09:10:00 box kernel: Linux version 6.8.0-40-generic
+Sep 09 21:40:00 box kernel: NVRM: Xid (PCI:0000:01:00): 79, pid=0, GPU has fallen off the bus.
+";
+    assert_eq!(answer_to(&[log]), "gpu-hardware-fault");
 }

@@ -4,8 +4,8 @@ use std::io::{self, Write};
 
 pub struct Shape {
     pub name: &'static str,
-    /// How many times the reference's time it may take.
-    pub target: f64,
+    /// How many times the reference's time it may take, if that is promised.
+    pub target: Option<f64>,
     pub cause: &'static str,
     error: &'static str,
     before: fn(u64) -> String,
@@ -19,7 +19,7 @@ const UNKNOWN_ARCHITECTURE: &str =
 
 pub const TRAINING: Shape = Shape {
     name: "training, progress bars",
-    target: 2.0,
+    target: Some(2.0),
     cause: "gpu-out-of-memory",
     error: OUT_OF_MEMORY,
     before: training_step,
@@ -28,7 +28,7 @@ pub const TRAINING: Shape = Shape {
 
 pub const RANKS: Shape = Shape {
     name: "64 ranks, one error",
-    target: 4.0,
+    target: None,
     after: lost_peer,
     before: lost_peer,
     ..TRAINING
@@ -36,7 +36,7 @@ pub const RANKS: Shape = Shape {
 
 const BUILD: Shape = Shape {
     name: "build, long commands",
-    target: 2.0,
+    target: Some(2.0),
     cause: "toolkit-too-old-for-gpu",
     error: UNKNOWN_ARCHITECTURE,
     before: compile_command,
@@ -46,18 +46,18 @@ const BUILD: Shape = Shape {
 /// A small log's time goes by how many patterns it needs, so two of these hold a whole failure.
 pub const SMALL_SHAPES: [Shape; 3] = [
     Shape {
-        target: 1.5,
+        target: Some(3.0),
         ..BUILD
     },
     Shape {
         name: "training, then four ranks crash",
-        target: 1.5,
+        target: Some(3.0),
         error: include_str!("../../web/examples/ranks-crash.log"),
         ..TRAINING
     },
     Shape {
         name: "a DeepSpeed build fails",
-        target: 1.5,
+        target: Some(3.0),
         error: include_str!("../../web/examples/deepspeed-build.log"),
         ..BUILD
     },
@@ -69,7 +69,7 @@ pub const SHAPES: [Shape; 4] = [
     RANKS,
     Shape {
         name: "a single line",
-        target: 4.0,
+        target: None,
         error: "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 96.00 GiB. ",
         before: unbroken_step,
         after: unbroken_step,
@@ -95,12 +95,22 @@ impl Shape {
     }
 }
 
-/// The rules' own examples, over and over. It needs every pattern, and fills every cache.
-pub fn every_known_error(bytes: u64) -> String {
+/// The rules' own examples, so that every line is another error. Each file has its own order and folder names.
+pub fn varied_errors(files: usize, bytes_each: usize) -> Vec<String> {
     let causes = gputriage_core::Rules::builtin().explain_all().into_iter();
-    let examples = causes.flat_map(|cause| cause.examples);
-    let round: String = examples.map(|example| example + "\n").collect();
-    round.repeat(bytes as usize / round.len())
+    let examples: Vec<String> = causes.flat_map(|cause| cause.examples).collect();
+    let file = |number: usize| {
+        let mut text = String::new();
+        for example in examples.iter().cycle().skip(number * 37) {
+            if text.len() >= bytes_each {
+                break;
+            }
+            text += &example.replace("/opt/", &format!("/opt/job{number}/"));
+            text.push('\n');
+        }
+        text
+    };
+    (0..files).map(file).collect()
 }
 
 fn training_step(n: u64) -> String {

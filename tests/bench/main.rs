@@ -18,67 +18,111 @@ const MEGABYTE: u64 = 1_000_000;
 
 fn main() -> Result<()> {
     let folder = tempfile::tempdir()?;
-    let (log, keywords) = (folder.path().join("log"), folder.path().join("keywords"));
+    let log = folder.path().join("log");
+    let mut misses = compare_speed(&log)?;
+    println!("\n| input | time | peak resident | target |\n|---|---|---|---|");
+    misses.extend(measure_a_gigabyte(&log)?);
+    misses.extend(measure_many_files(&log)?);
+    ensure!(misses.is_empty(), "missed: {}", misses.join("; "));
+    Ok(())
+}
+
+/// Each of these returns the names of the rows that miss their target.
+fn compare_speed(log: &Path) -> Result<Vec<String>> {
+    let (keywords, mut misses) = (log.with_file_name("keywords"), Vec::new());
     std::fs::write(&keywords, all_keywords()?.join("\n"))?;
     println!("| input | gputriage | reference | ratio | target |\n|---|---|---|---|---|");
     for shape in &SHAPES {
-        write(shape, 100 * MEGABYTE, &log)?;
+        write(shape, 100 * MEGABYTE, log)?;
         let mut ripgrep = Command::new("rg");
         ripgrep
             .args(["-j1", "-c", "-F", "-f"])
             .arg(&keywords)
-            .arg(&log);
-        compare(
-            &format!("100 MB: {}", shape.name),
-            &log,
+            .arg(log);
+        misses.extend(compare(
+            format!("100 MB: {}", shape.name),
+            log,
             ripgrep,
-            5,
+            7,
             shape.target,
-        )?;
+        )?);
     }
     for shape in &SMALL_SHAPES {
-        write(shape, 40_000, &log)?;
+        write(shape, 40_000, log)?;
         let mut python = Command::new("/usr/bin/python3");
         python.args(["-c", "pass"]);
-        compare(
-            &format!("40 kB: {}", shape.name),
-            &log,
+        misses.extend(compare(
+            format!("40 kB: {}", shape.name),
+            log,
             python,
             41,
             shape.target,
-        )?;
+        )?);
     }
+    Ok(misses)
+}
 
-    println!("\n| input | time | peak resident |\n|---|---|---|");
+fn measure_a_gigabyte(log: &Path) -> Result<Vec<String>> {
+    let mut misses = Vec::new();
     for shape in [&TRAINING, &RANKS] {
-        write(shape, 1000 * MEGABYTE, &log)?;
+        write(shape, 1000 * MEGABYTE, log)?;
         for (source, script) in [
             ("file", FROM_A_FILE),
             ("pipe", r#"cat "$1" | "$0" diagnose"#),
         ] {
-            let said = weigh(
-                &format!("1 GB from a {source}: {}", shape.name),
-                script,
-                &log,
-            )?;
-            ensure!(said.starts_with(&format!("cause[{}]", shape.cause)));
+            let name = format!("1 GB from a {source}: {}", shape.name);
+            let used = measure(&name, script, log, "64 MB")?;
+            ensure!(used.output.starts_with(&format!("cause[{}]", shape.cause)));
+            misses.extend((used.megabytes > 64.0).then_some(name));
         }
     }
-    std::fs::write(&log, inputs::every_known_error(100 * MEGABYTE))?;
-    weigh("100 MB: every known error", FROM_A_FILE, &log)?;
-    Ok(())
+    Ok(misses)
 }
 
-/// Prints the script's time and memory, and returns its output.
-fn weigh(name: &str, script: &str, log: &Path) -> Result<String> {
+fn measure_many_files(log: &Path) -> Result<Option<String>> {
+    let (texts, folder) = (
+        inputs::varied_errors(300, 143_000),
+        log.with_file_name("files"),
+    );
+    std::fs::create_dir(&folder)?;
+    for (number, text) in texts.iter().enumerate() {
+        std::fs::write(folder.join(format!("{number:03}.log")), text)?;
+    }
+    std::fs::write(log, texts.concat())?;
+    let one = measure("43 MB of varied errors in one file", FROM_A_FILE, log, "")?;
+    let name = "the same in 300 files";
+    let many = measure(
+        name,
+        r#""$0" diagnose "$1"/*"#,
+        &folder,
+        "128 MB; 1.5 times the time of one",
+    )?;
+    ensure!(one.output.starts_with("cause[") && many.output.starts_with("cause["));
+    Ok((many.megabytes > 128.0 || many.seconds > 1.5 * one.seconds).then(|| name.into()))
+}
+
+struct Used {
+    seconds: f64,
+    megabytes: f64,
+    output: String,
+}
+
+/// Runs the script, and prints its row.
+fn measure(name: &str, script: &str, log: &Path, target: &str) -> Result<Used> {
     // GNU time reports the largest of the shell's children.
     let mut timed = Command::new("/usr/bin/time");
-    timed.args(["-f", "%e s | %M kB", "sh", "-c", script, GPUTRIAGE]);
+    timed.args(["-f", "%e %M", "sh", "-c", script, GPUTRIAGE]);
     let output = timed.arg(log).output().context("GNU time is needed")?;
     let figures = String::from_utf8(output.stderr)?;
     ensure!(output.status.success(), "{name}: {figures}");
-    println!("| {name} | {} |", figures.trim());
-    Ok(String::from_utf8(output.stdout)?)
+    let (seconds, kilobytes) = figures.trim().split_once(' ').context("no figures")?;
+    let (seconds, megabytes) = (seconds.parse()?, kilobytes.parse::<f64>()? / 1000.0);
+    println!("| {name} | {seconds:.1} s | {megabytes:.0} MB | {target} |");
+    Ok(Used {
+        seconds,
+        megabytes,
+        output: String::from_utf8(output.stdout)?,
+    })
 }
 
 /// Writes the log, and makes sure that its cause is found.
@@ -99,8 +143,14 @@ fn diagnose(log: &Path) -> Command {
     command
 }
 
-/// Runs the two in turn, so that a busy moment slows both, and compares their medians.
-fn compare(name: &str, log: &Path, reference: Command, runs: usize, target: f64) -> Result<()> {
+/// Runs the two in turn, so that a busy moment slows both, and compares their medians. Returns the name if it misses.
+fn compare(
+    name: String,
+    log: &Path,
+    reference: Command,
+    runs: usize,
+    target: Option<f64>,
+) -> Result<Option<String>> {
     let mut contenders = [(diagnose(log), Vec::new()), (reference, Vec::new())];
     for _ in 0..runs {
         for (command, times) in &mut contenders {
@@ -117,11 +167,12 @@ fn compare(name: &str, log: &Path, reference: Command, runs: usize, target: f64)
         times.sort();
         times[runs / 2].as_secs_f64() * 1000.0
     });
-    println!(
-        "| {name} | {ours:.0} ms | {theirs:.0} ms | {:.2} | {target} |",
-        ours / theirs
+    let (ratio, shown) = (
+        ours / theirs,
+        target.map_or(String::new(), |most| most.to_string()),
     );
-    Ok(())
+    println!("| {name} | {ours:.0} ms | {theirs:.0} ms | {ratio:.2} | {shown} |");
+    Ok(target.is_some_and(|most| ratio > most).then_some(name))
 }
 
 fn all_keywords() -> Result<Vec<String>> {

@@ -1,4 +1,4 @@
-//! What release 0.1 wrote still opens. The files in `fixtures/release-0.1/` are never rewritten.
+//! What release 0.1 wrote still opens. The files in `release-0.1/` are never rewritten.
 
 use gputriage_core::diagnosis::Diagnosis;
 use gputriage_core::report::Report;
@@ -30,7 +30,7 @@ fn holds(new: &Value, old: &Value) -> bool {
 
 #[test]
 fn a_probe_report_is_read_whole() {
-    let text = include_str!("fixtures/release-0.1/probe-report.json");
+    let text = include_str!("release-0.1/probe-report.json");
     let read = serde_json::to_value(Report::parse(text).unwrap()).unwrap();
     assert!(holds(&read, &serde_json::from_str(text).unwrap()), "{read}");
     assert_found(
@@ -42,9 +42,9 @@ fn a_probe_report_is_read_whole() {
 
 #[test]
 fn a_rule_may_name_every_computed_value_and_recipe() {
-    stdout(run(&["rules", "check", "release-0.1/rules"]));
+    stdout(run(&["rules", "check", "../release-0.1/rules"]));
     let facts = ["--fact", "gpu=RTX 4090", "--fact", "toolkit=12.4"];
-    let args = [&["--rules", "release-0.1/rules"], &facts[..]].concat();
+    let args = [&["--rules", "../release-0.1/rules"], &facts[..]].concat();
     let diagnosis = diagnose(&args, "every value, please");
     assert_found(&diagnosis, "every-value", &[]);
     for value in ["gpu.sm=89;", "toolkit.max_gcc=13;", "shell.export=export;"] {
@@ -54,7 +54,7 @@ fn a_rule_may_name_every_computed_value_and_recipe() {
 
 #[test]
 fn an_issue_report_gives_its_cause_facts_and_probe_report() {
-    let diagnosis = diagnose(&[], include_str!("fixtures/release-0.1/issue-report.md"));
+    let diagnosis = diagnose(&[], include_str!("release-0.1/issue-report.md"));
     assert_found(
         &diagnosis,
         "gpu-too-old-for-flash-attn",
@@ -65,7 +65,7 @@ fn an_issue_report_gives_its_cause_facts_and_probe_report() {
 
 #[test]
 fn a_link_gives_its_cause_and_facts() {
-    let link = include_str!("fixtures/release-0.1/link.txt");
+    let link = include_str!("release-0.1/link.txt");
     let text = gputriage_core::share::from_fragment(link).unwrap().unwrap();
     assert_found(
         &diagnose(&[], &text),
@@ -76,6 +76,6 @@ fn a_link_gives_its_cause_and_facts() {
 
 #[test]
 fn a_run_record_gives_its_cause_and_the_memory() {
-    let diagnosis = diagnose(&[], include_str!("fixtures/release-0.1/record.txt"));
+    let diagnosis = diagnose(&[], include_str!("release-0.1/record.txt"));
     assert_found(&diagnosis, "job-killed-externally", &[("ram", "24102 MiB")]);
 }

@@ -51,7 +51,21 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> String {
             }
         }
         Verdict::NoFailure => {
-            headline(&mut page, GOOD, "no failure");
+            let is_shown = diagnosis.ended_well || diagnosis.ask.is_empty();
+            headline(
+                &mut page,
+                if is_shown { GOOD } else { STRONG },
+                "no failure",
+            );
+            for group in diagnosis.survived.chunk_by(|a, b| a.reason == b.reason) {
+                page.heading(
+                    HELP,
+                    &format!("set aside, since {}:", group[0].reason.describe()),
+                );
+                let quotes: Vec<_> = group.iter().map(|one| one.quote.clone()).collect();
+                page.quotes(&quotes, Style::new());
+            }
+            asks(&mut page, "if something did go wrong:", &diagnosis.ask);
             if !diagnosis.noise.is_empty() {
                 page.heading(HELP, "harmless:");
                 page.quotes(

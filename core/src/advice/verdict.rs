@@ -139,8 +139,8 @@ impl<'r, 'a> Case<'r, 'a> {
         }
         .into();
         diagnosis.ask.push(Ask {
-            summary: "If something did go wrong, give the whole output, standard error included. Schedulers often write that to a second file. \
-                      This also catches a kill that leaves no message:".into(),
+            summary: "Give the whole output, standard error included. Schedulers often write that to a second file. \
+                      This command also catches a kill that leaves no message.".into(),
             commands: vec!["gputriage run -- YOUR_COMMAND".into()],
             fact: None,
         });

@@ -8,6 +8,7 @@ use super::survival::FEW_STEPS;
 use crate::model::diagnosis::Confidence;
 use crate::rules::Tone;
 use crate::rules::format::{Role, Stage, SymptomKind};
+use crate::rules::marker_format::Form;
 use crate::scan::Log;
 
 /// A fall-back with no more lines than this after it is what the user came about.
@@ -117,8 +118,12 @@ pub(crate) fn is_consequence(cause: &Reading, peers: &Peers) -> bool {
         let follows_too = other.follows().is_some();
         // Files have no order, so there a failure that follows nothing comes first.
         let is_earlier = other.precedes(cause) || other.log != cause.log && !follows_too;
+        // A job's script goes on after a bare message, so that is not why the scheduler ended it.
+        let is_passing = other.form() == Form::Message
+            && cause.form() == Form::Exit
+            && cause.confidence == Confidence::Certain;
         let is_real = other.is_sure()
-            || other.is_unknown_error() && !other.sign.weak
+            || other.is_unknown_error() && !other.sign.weak && !is_passing
             || other.is_symptom_of_kind(SymptomKind::Opaque);
         is_earlier
             && other.owner != cause.owner

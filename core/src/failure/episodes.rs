@@ -58,7 +58,9 @@ fn is_claimed(error: &Reading, readings: &[Reading], log: &Log) -> bool {
     }
     let is_rule = |reading: &Reading| {
         reading.cause().is_some()
-            || reading.symptom().is_some() && !reading.is_symptom_of_kind(SymptomKind::Words)
+            || reading.symptom().is_some()
+                && !reading.is_symptom_of_kind(SymptomKind::Words)
+                && reading.sign.place.is_none()
     };
     let mut on_line = readings
         .iter()

@@ -19,6 +19,8 @@ use survival::FEW_STEPS;
 
 /// A person's words this near the start of a text are about all that follows.
 const OPENING_BYTES: u64 = 3000;
+/// Further down, a longer paragraph is more likely a model's than a person's.
+const LONGEST_LATER_WORDS: usize = 400;
 
 pub(crate) struct Failure<'r, 'a> {
     /// The errors of each file's last failure, in the order of the input.
@@ -73,7 +75,7 @@ fn is_about_the_text(words: &Reading, log: &Log) -> bool {
     let (before, after) = (words.found.progress, log.end.since(words.found.progress));
     let is_opening = before.bytes < OPENING_BYTES && before.steps == 0;
     let has_gone_on = after.steps.max(after.routine_lines) >= FEW_STEPS || after.finishes() > 0;
-    is_opening || !has_gone_on
+    is_opening || !has_gone_on && words.found.quote.text.len() < LONGEST_LATER_WORDS
 }
 
 impl<'r, 'a> Failure<'r, 'a> {

@@ -13,6 +13,16 @@ Traceback (most recent call last):
 torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 96.00 GiB. GPU 0 has a total capacity of 23.55 GiB of which 20.10 GiB is free.
 ";
 
+/// It starts at the program's outermost frame. The other two start at a handler, so they were caught.
+pub const UNCAUGHT: &str = "\
+Traceback (most recent call last):
+  File \"/srv/fit.py\", line 80, in <module>
+    main()
+  File \"/srv/fit.py\", line 17, in main
+    return row[\"caption\"]
+KeyError: 'caption'
+";
+
 pub const KEY_ERROR: &str = "\
 Traceback (most recent call last):
   File \"/srv/fit.py\", line 17, in load

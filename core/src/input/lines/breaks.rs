@@ -141,10 +141,12 @@ pub(super) fn split_run_together(block: Block, layout: &Layout, prefixes: &mut C
         return block;
     }
     block.rewrite(|line, out| {
-        let is_one_warning = || line.len() < PLAIN_LINE && layout.tone(line) == Tone::Warning;
+        let is_one_remark = || {
+            line.len() < PLAIN_LINE && matches!(layout.tone(line), Tone::Warning | Tone::Sentence)
+        };
         let is_several = is_run_together && (count == 1 || line.len() >= LONG_LINE)
             || line.len() >= PLAIN_LINE && layout.lost_breaks(line).len() >= MANY_BREAKS;
-        if !is_several || is_one_warning() {
+        if !is_several || is_one_remark() {
             return out.text.extend_from_slice(line);
         }
         let mut start = 0;

@@ -1,0 +1,68 @@
+//! A person's sentences neither raise an error nor mend one.
+
+mod common;
+
+use common::*;
+
+const ERROR: &str = "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB";
+
+#[test]
+fn a_wish_a_denial_or_a_solved_problem_is_not_the_failure() {
+    for post in [
+        format!("It would be nice if the loader caught {ERROR}."),
+        format!("A question on batch sizes\n\nI do not get {ERROR} with this size, is that luck?"),
+    ] {
+        assert_eq!(answer(&diagnose(post)), "no-failure");
+    }
+    for post in [
+        format!(
+            "At first:\n{OUT_OF_MEMORY}\nI fixed that with a smaller batch, and now I get:\n{UNCAUGHT}"
+        ),
+        format!("{UNCAUGHT}\nLast week I also had {ERROR}"),
+    ] {
+        assert_eq!(diagnose(post).error.unwrap().text, "KeyError: 'caption'");
+    }
+}
+
+#[test]
+fn an_error_in_a_sentence_or_a_title_counts_where_no_log_has_one() {
+    for post in [
+        format!("When I train, I get {ERROR}"),
+        format!("Training dies with {ERROR}\n\n{LAUNCHER_SUMMARY}"),
+    ] {
+        assert_eq!(answer(&diagnose(post)), "gpu-out-of-memory");
+    }
+}
+
+#[test]
+fn an_error_in_the_title_is_read_with_the_facts_of_the_body() {
+    let title =
+        "Kernel stops with LLVM ERROR: Cannot select: intrinsic %llvm.nvvm.shfl.sync.bfly.i32\n\n";
+    assert_eq!(
+        answer(&diagnose(format!("{title}GPU 0: Tesla P100-PCIE-16GB\n"))),
+        "gpu-too-old-for-triton"
+    );
+}
+
+#[test]
+fn a_failure_told_in_words_asks_for_the_output() {
+    for post in [
+        format!("Training hangs in the second epoch\n\n{}", steps(30)),
+        format!("{}\nAfter this my machine freezes.", steps(300)),
+        "训练的时候报错\n\n请看下面".into(),
+    ] {
+        let diagnosis = diagnose(post);
+        assert_eq!(answer(&diagnosis), "undetermined");
+        assert!(diagnosis.ask[0].commands[0].starts_with("gputriage run"));
+    }
+}
+
+#[test]
+fn a_models_sample_is_no_complaint() {
+    let log = [
+        steps(200),
+        "Once I tried to fly, but my wings were broken.\n".into(),
+        steps(20),
+    ];
+    assert_eq!(answer(&diagnose(log.concat())), "no-failure");
+}
