@@ -87,13 +87,13 @@ pub fn examine(
 fn diagnose_failure(triage: &Triage) -> Diagnosis {
     let mut diagnosis = triage.diagnose();
     if diagnosis.verdict == Verdict::NoFailure {
-        diagnosis.verdict = Verdict::Undetermined;
+        (diagnosis.verdict, diagnosis.ended_well) = (Verdict::Undetermined, false);
         diagnosis.summary = "The command failed, and no rule finds an error in its output".into();
-        diagnosis.ask.push(Ask {
+        diagnosis.ask = vec![Ask {
             summary: "Run it again with its verbose or debug option".into(),
             commands: vec!["gputriage run -- YOUR_COMMAND".into()],
             fact: None,
-        });
+        }];
     }
     diagnosis
 }
