@@ -2,14 +2,26 @@
 .DEFAULT_GOAL := build
 .PHONY: build lint test
 
+# `lint` and `test` go on when a check's tools cannot be installed, and list the check in this file.
+# A check that is asked for by its own name fails instead, as every check does with GPUTRIAGE_SKIP_NOTHING=1.
+ifneq ($(filter lint test,$(MAKECMDGOALS)),)
+export NOT_RUN := $(CURDIR)/target/not-run.txt
+endif
+
 build:
 	cargo build --release --locked -p gputriage
 
 lint::
+	@mkdir -p target && rm -f target/not-run.txt
 	cargo fmt --all --check
 	cargo clippy --locked --all-targets -- -D warnings
 
 test:: lint
 	cargo test --locked
+	scripts/test-with-tools
 
 include $(sort $(wildcard mk/*.mk))
+
+test::
+	@if [ -s target/not-run.txt ]; then echo; echo "Every check that could run has passed."; cat target/not-run.txt; \
+	else echo "Every check ran and passed."; fi

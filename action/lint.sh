@@ -1,19 +1,8 @@
 #!/usr/bin/env bash
 # Runs actionlint on the workflows, on those in docs/maintainers.md, and through them on action.yml.
+# `make lint-workflows` installs actionlint and runs this.
 set -euo pipefail
 cd "$(dirname "$0")/.."
-
-tools="${XDG_CACHE_HOME:-$HOME/.cache}/gputriage/actionlint-1.7.12"
-PATH="$PATH:$tools/bin"
-if ! command -v actionlint >/dev/null || ! command -v shellcheck >/dev/null; then
-    if ! command -v micromamba >/dev/null; then
-        echo "Install actionlint and shellcheck, or micromamba to have them installed." >&2
-        exit 1
-    fi
-    micromamba create -y -q -p "$tools" -c conda-forge actionlint=1.7.12 shellcheck=0.11.0
-fi
-
-shellcheck action/*.sh
 
 copy=$(mktemp -d)
 trap 'rm -rf "$copy"' EXIT

@@ -1,5 +1,5 @@
 # The wheel and the release archive, and each way to install. See docs/install.md.
-.PHONY: release test-install test-install-packages test-install-cargo test-install-quick lint-install
+.PHONY: release test-install test-install-packages test-install-cargo test-install-quick
 
 RELEASE_TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gputriage/release-tools
 WITH_RELEASE_TOOLS := PATH="$(RELEASE_TOOLS)/bin:$$PATH"
@@ -25,9 +25,4 @@ test-install: test-install-packages test-install-cargo
 test-install-quick:
 	tests/install/cargo.sh --debug --target-dir "$(CURDIR)/target"
 
-# lint-workflows installs shellcheck.
-lint-install: lint-workflows
-	PATH="$$PATH:$(dir $(RELEASE_TOOLS))actionlint-1.7.12/bin" shellcheck -x release/*.sh tests/install/*.sh
-
-lint:: lint-install
 test:: test-install-quick

@@ -2,19 +2,15 @@
 .PHONY: lab lab-quick lint-lab
 
 LAB_TEST := cargo test --locked -p gputriage --test lab -- --ignored --nocapture
-LAB_RUFF := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/gputriage/ruff-0.16.9
 
 lab:
-	$(LAB_TEST) whole_lab
+	scripts/with-tools "the fault lab" micromamba -- $(LAB_TEST) whole_lab
 
 lab-quick:
-	$(LAB_TEST) quick_part
+	scripts/with-tools "the fault lab" micromamba -- $(LAB_TEST) quick_part
 
-$(LAB_RUFF)/bin/ruff:
-	micromamba create -q -y -p $(LAB_RUFF) -c conda-forge ruff=0.16.9
-
-lint-lab: $(LAB_RUFF)/bin/ruff
-	$< check --no-cache tests/lab
+lint-lab:
+	scripts/with-tools "linting the lab's Python" ruff -- ruff check --no-cache tests/lab
 
 lint:: lint-lab
 test:: lab-quick

@@ -1,6 +1,9 @@
-.PHONY: lint-workflows
+.PHONY: lint-shell lint-workflows
 
-lint:: lint-workflows
+lint:: lint-shell lint-workflows
+
+lint-shell:
+	scripts/with-tools "linting the shell scripts" shellcheck -- shellcheck -x action/*.sh release/*.sh scripts/* tests/install/*.sh
 
 lint-workflows:
-	action/lint.sh
+	scripts/with-tools "linting the workflows" actionlint shellcheck -- action/lint.sh

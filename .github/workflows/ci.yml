@@ -23,6 +23,8 @@ jobs:
       - uses: mamba-org/setup-micromamba@v2
       - run: rustup toolchain install 1.95 --component clippy,rustfmt && rustup default 1.95
       - run: .ci/run
+        env:
+          GPUTRIAGE_SKIP_NOTHING: "1"
 
   install:
     runs-on: ubuntu-latest

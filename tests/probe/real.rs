@@ -9,7 +9,7 @@ use gputriage_core::report::{IncidentKind, KernelStatus, Report, TrialStatus};
 use crate::gpus::statuses;
 use crate::machine::*;
 
-/// A path in the conda environment of CUDA 12.9 and Python.
+/// A path in the installation of CUDA 12.9 and Python that `scripts/with-tools` makes.
 pub fn installed(relative: &str) -> PathBuf {
     let prefix = std::env::var("GPUTRIAGE_TEST_CUDA").expect("run this through `make test-probe`");
     PathBuf::from(prefix).join(relative)
@@ -77,32 +77,35 @@ fn c_type(rust: &str) -> String {
     plain.to_owned()
 }
 
-#[test]
-#[ignore = "needs NVIDIA's files"]
-fn nvidia_headers_agree_with_every_signature_and_constant() {
+const FUNCTION: &str = r"fn (cu[A-Z]\w+)\(([^)]*)\);";
+
+/// The two groups of each match in the probe's bindings to NVIDIA's libraries.
+fn declarations(pattern: &str) -> Vec<[String; 2]> {
     let rust = ["gpu/cuda.rs", "gpu/nvml.rs"]
         .map(|file| fs::read_to_string(source(file)).unwrap())
         .concat();
-    let all = |pattern| {
-        let regex = regex::bytes::RegexBuilder::new(pattern)
-            .unicode(false)
-            .build()
-            .unwrap();
-        let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
-        let found = regex.captures_iter(rust.as_bytes());
-        let found: Vec<[String; 2]> = found.map(|it| it.extract().1.map(text)).collect();
-        assert!(found.len() >= 10, "{pattern}");
-        found
-    };
+    let regex = regex::bytes::RegexBuilder::new(pattern)
+        .unicode(false)
+        .build()
+        .unwrap();
+    let text = |bytes| String::from_utf8_lossy(bytes).into_owned();
+    let found = regex.captures_iter(rust.as_bytes());
+    let found: Vec<[String; 2]> = found.map(|it| it.extract().1.map(text)).collect();
+    assert!(found.len() >= 10, "{pattern}");
+    found
+}
+
+#[test]
+#[ignore = "needs NVIDIA's files"]
+fn nvidia_headers_agree_with_every_signature_and_constant() {
     let mut claims = Vec::new();
-    for [name, value] in all(r"const (\w+): u32 = (\d+);") {
+    for [name, value] in declarations(r"const (\w+): u32 = (\d+);") {
         claims.push(format!("{name} == {value}"));
     }
-    for [name, alias] in all(r"(?m)^type (\w+) = (.+);$") {
+    for [name, alias] in declarations(r"(?m)^type (\w+) = (.+);$") {
         claims.push(format!("sizeof({name}) == sizeof({})", c_type(&alias)));
     }
-    let functions = all(r"fn (cu[A-Z]\w+)\(([^)]*)\);");
-    for [name, arguments] in &functions {
+    for [name, arguments] in declarations(FUNCTION) {
         let types = arguments
             .split(',')
             .filter_map(|it| Some(c_type(it.split_once(':')?.1.trim())));
@@ -129,13 +132,17 @@ fn nvidia_headers_agree_with_every_signature_and_constant() {
         .args(["-std=c++17", "-fsyntax-only", "claims.cpp", "-I"])
         .arg(target_file("include"));
     succeed(compiler.current_dir(&folder));
+}
 
+#[test]
+#[ignore = "needs NVIDIA's files"]
+fn nvidia_stub_exports_every_function() {
     let exported = succeed(
         Command::new("nm")
             .arg("-D")
             .arg(target_file("lib/stubs/libcuda.so")),
     );
-    for [name, _] in functions {
+    for [name, _] in declarations(FUNCTION) {
         assert!(exported.contains(&format!(" {name}\n")), "{name}");
     }
 }
