@@ -76,6 +76,18 @@ fn a_value_from_the_log_enters_a_command_only_as_one_literal_word() {
 }
 
 #[test]
+fn a_layer_of_the_stack_names_only_declared_facts() {
+    for field in ["rows = [{ fact = 'tiles' }]", "packages = ['tiles']"] {
+        let mut files = file(&format!(
+            "[[layer]]\nid = 'extension'\ntitle = 'Tiles'\n{field}\n"
+        ));
+        files[0].path = "facts/tiles.toml".into();
+        let error = Rules::with_files(files).err().unwrap().to_string();
+        assert_eq!(error, "facts/tiles.toml:4: there is no fact `tiles`");
+    }
+}
+
+#[test]
 fn a_custom_file_replaces_the_built_in_one_of_its_name() {
     let mut files = file(RULE);
     files[0].path = "disk-full.toml".into();

@@ -7,11 +7,12 @@ import { createServer } from "node:http";
 import path from "node:path";
 import { after, before, test } from "node:test";
 import { fileURLToPath } from "node:url";
+import { gzipSync } from "node:zlib";
 
 import { chromium } from "playwright-core";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
-const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml", ".wasm": "application/wasm", ".lzma": "application/octet-stream" };
+const TYPES = { ".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml", ".wasm": "application/wasm" };
 /** Every test runs under a sub-path, as on GitHub Pages. */
 const BASE = "/some/folder/";
 
@@ -49,6 +50,10 @@ export async function host() {
   };
   return site;
 }
+
+export const MAX_FIRST_VISIT_BYTES = 1_500_000;
+/** What the requests so far would have cost on a host that compresses. */
+export const gzippedBytesServed = (site) => site.requests.reduce((sum, name) => sum + gzipSync(site.files.get(name)).length, 0);
 
 export function launch() {
   const names = ["chromium", "chromium-browser", "google-chrome"];
@@ -91,6 +96,9 @@ export async function visit(page, url) {
   await page.goto(url);
   await page.locator("textarea").waitFor();
 }
+
+/** Waits until the service worker has saved the page for offline use. */
+export const saved = (page) => page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
 
 /** Pastes with the keyboard, wherever the focus is. */
 export async function paste(page, text) {

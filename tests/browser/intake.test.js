@@ -62,27 +62,12 @@ test("a paste anywhere replaces the log, and both can be kept", async ({ page })
 test("a paste made while the page loads is not lost", async ({ page, site }) => {
   let release;
   const held = new Promise((resolve) => (release = resolve));
-  await page.route("**/app.wasm.lzma", (route) => held.then(() => route.continue()));
+  await page.route("**/app.wasm", (route) => held.then(() => route.continue()));
   await page.goto(site.url);
   await paste(page, BUILD);
   release();
   await showsCause(page, CAUSE);
 }, { open: false, serviceWorkers: "block" });
-
-test("the warm-up's verdict is never in the page", async ({ page, site, context }) => {
-  // On a slow machine, drawing is spread over several tasks.
-  const debugging = await context.newCDPSession(page);
-  await debugging.send("Emulation.setCPUThrottlingRate", { rate: 4 });
-  await page.addInitScript(() => {
-    new MutationObserver((changes) => {
-      window.sawVerdict ||= document.querySelector("[data-verdict]") !== null;
-      window.warmedUp ||= changes.some((change) => [...change.removedNodes].some((node) => node.className === "rehearsal"));
-    }).observe(document, { subtree: true, childList: true });
-  });
-  await page.goto(site.url);
-  await page.waitForFunction(() => window.warmedUp);
-  assert.equal(await page.evaluate(() => window.sawVerdict), false);
-}, { open: false });
 
 test("a long paste ends up whole in the text box, and takes what is typed at once", async ({ page }) => {
   const box = page.locator("textarea");
@@ -100,6 +85,22 @@ test("a long paste ends up whole in the text box, and takes what is typed at onc
   await shows(page, "[data-verdict=no-failure]");
   await button(page, "Read both together").click();
   await showsCause(page, CAUSE);
+});
+
+test("a key that comes before the page has handled a long paste is kept", async ({ page }) => {
+  const long = training(400);
+  await page.locator("textarea").evaluate((box, text) => {
+    const clipboardData = new DataTransfer();
+    clipboardData.setData("text/plain", text);
+    box.focus();
+    // All in one task, so that the page's messages wait, as they do on a busy machine.
+    box.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    box.dispatchEvent(new InputEvent("beforeinput", { bubbles: true }));
+    document.execCommand("insertText", false, "x");
+  }, long);
+  await shows(page, "[data-verdict=no-failure]");
+  await shows(page, ".viewer-bar", "401 lines");
+  assert.ok(await page.locator("textarea").inputValue() === `${long}x`);
 });
 
 test("a paste too long for the text box is held like a file", async ({ page }) => {

@@ -1,24 +1,21 @@
 // What the site loads, what it may contact, and how it behaves without a network.
 
 import assert from "node:assert/strict";
-import { gzipSync } from "node:zlib";
 
-import { button, choose, example, host, pasteAnywhere, shows, showsCause, suite, visit } from "./harness.js";
+import { MAX_FIRST_VISIT_BYTES, button, choose, example, gzippedBytesServed, host, pasteAnywhere, saved, shows, showsCause, suite, visit } from "./harness.js";
 
 const test = suite();
 const BUILD = example("deepspeed-build.log");
 const CAUSE = "toolkit-too-old-for-gpu";
-const saved = (page) => page.waitForFunction(() => navigator.serviceWorker.controller?.state === "activated");
 
-test("the first visit loads at most 700 kB gzipped, and a diagnosis loads nothing", async ({ page, site }) => {
+test("the first visit loads at most 1.5 MB gzipped, and a diagnosis loads nothing", async ({ page, site }) => {
   await saved(page);
   await pasteAnywhere(page, BUILD);
   await shows(page, ".preview");
-  const sizes = site.requests.map((name) => gzipSync(site.files.get(name)).length);
-  const total = sizes.reduce((sum, size) => sum + size);
+  const total = gzippedBytesServed(site);
   console.log(`first visit: ${Math.round(total / 1000)} kB gzipped`);
-  assert.ok(site.requests.includes(site.named("app.wasm.lzma")));
-  assert.ok(total <= 700_000, `${total} bytes`);
+  assert.ok(site.requests.includes(site.named("app.wasm")));
+  assert.ok(total <= MAX_FIRST_VISIT_BYTES, `${total} bytes`);
 
   site.requests.length = 0;
   await choose(page, { "run.log": example("own-bug.log") });
@@ -72,7 +69,7 @@ test("opening one reference page saves them all", async ({ page, site }) => {
 
 test("after a new build, the page and its worker both come from it", async ({ page, site }) => {
   await saved(page);
-  const old = site.named("app.wasm.lzma").split("/")[0];
+  const old = site.named("app.wasm").split("/")[0];
   const renamed = (text) => text.replaceAll(old, "app-next");
   site.files = new Map([...site.files].map(([name, body]) => [renamed(name), name.includes(".wasm") ? body : renamed(body.toString())]));
 
@@ -80,7 +77,7 @@ test("after a new build, the page and its worker both come from it", async ({ pa
   await pasteAnywhere(page, BUILD);
   await showsCause(page, CAUSE);
   const loaded = await page.evaluate(() => performance.getEntriesByType("resource").map((entry) => entry.name));
-  assert.ok(loaded.includes(`${site.url}app-next/app.wasm.lzma`));
+  assert.ok(loaded.includes(`${site.url}app-next/app.wasm`));
   assert.deepEqual(loaded.filter((address) => address.includes(old)), []);
 
   await page.evaluate(async () => (await navigator.serviceWorker.getRegistration()).update());
@@ -93,8 +90,8 @@ test("after a new build, the page and its worker both come from it", async ({ pa
 
 test("a page whose wasm does not load says so", async ({ page, site, context }) => {
   const session = await context.newCDPSession(page);
-  const name = site.named("app.wasm.lzma");
-  for (const [body, reason] of [[site.files.get(name).subarray(0, 9999), "is damaged"], [undefined, "HTTP 404"]]) {
+  const name = site.named("app.wasm");
+  for (const [body, reason] of [[site.files.get(name).subarray(0, 9999), "WebAssembly.compile"], [undefined, "HTTP 404"]]) {
     site.files.set(name, body);
     await session.send("Network.clearBrowserCache");
     await page.goto(site.url);

@@ -31,9 +31,8 @@ impl Layout {
         let mut layout = Self::default();
         let mut next = 1;
         open.push(end..end);
-        // There are few ranges, and a sort would add to the page's size.
-        while let Some(first) = (0..open.len()).min_by_key(|&index| open[index].start) {
-            let range = open.swap_remove(first);
+        open.sort_by_key(|range| range.start);
+        for range in open {
             let start = range.start.clamp(next, end);
             let stop = range.end.clamp(start, end);
             layout.push(next..start, start - next >= SHORTEST_FOLD);

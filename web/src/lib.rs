@@ -5,6 +5,7 @@
 //! for just the lines that its [`folding::Layout`] puts on screen.
 
 pub mod folding;
+pub mod labelled;
 pub mod log_text;
 pub mod prose;
 pub mod protocol;

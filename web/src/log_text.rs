@@ -1,8 +1,6 @@
 //! One decoded log in the worker's memory, for the viewer to page through and search.
 
-use aho_corasick::Match;
-use aho_corasick::automaton::Automaton;
-use aho_corasick::nfa::noncontiguous::NFA;
+use aho_corasick::AhoCorasick;
 use gputriage_core::displayable;
 use memchr::{memchr, memchr_iter};
 
@@ -40,13 +38,14 @@ impl LogText {
         }
     }
 
-    /// Appends text and takes its size from `room`. Once text does not fit, the log ends there.
-    pub fn push(&mut self, text: &str, room: &mut usize) {
-        self.cut = self.cut || text.len() > *room || self.text.try_reserve(text.len()).is_err();
+    /// Appends text and takes its size from `bytes_left`. Once text does not fit, the log ends there.
+    pub fn push(&mut self, text: &str, bytes_left: &mut usize) {
+        self.cut =
+            self.cut || text.len() > *bytes_left || self.text.try_reserve(text.len()).is_err();
         if self.cut {
             return;
         }
-        *room -= text.len();
+        *bytes_left -= text.len();
         let mut due = self.checkpoints.last().map_or(0, |&(_, offset)| offset) + CHECKPOINT_BYTES;
         for feed in memchr_iter(b'\n', text.as_bytes()) {
             self.line_feeds += 1;
@@ -127,28 +126,18 @@ impl LogText {
     }
 }
 
-/// The engine has this automaton already; `AhoCorasick` would add two more to the page.
-struct Finder(NFA);
-
-impl Finder {
-    fn find(&self, text: &(impl AsRef<[u8]> + ?Sized)) -> Option<Match> {
-        self.0.try_find(&text.into()).ok()?
-    }
-}
-
-fn finder(needle: &str) -> Option<Finder> {
+fn finder(needle: &str) -> Option<AhoCorasick> {
     if needle.is_empty() {
         return None;
     }
-    NFA::builder()
+    AhoCorasick::builder()
         .ascii_case_insensitive(true)
         .build([needle])
         .ok()
-        .map(Finder)
 }
 
 /// Where to start showing a line: at the match, or else at the end of a progress bar, as a terminal would.
-fn window_start(line: &str, finder: Option<&Finder>) -> usize {
+fn window_start(line: &str, finder: Option<&AhoCorasick>) -> usize {
     if line.len() <= LINE_BYTES {
         return 0;
     }
@@ -164,10 +153,10 @@ mod tests {
     use super::*;
 
     fn log(text: &str) -> LogText {
-        let (mut log, mut room, mut rest) = (LogText::new("a.log", 0), usize::MAX, text);
+        let (mut log, mut bytes_left, mut rest) = (LogText::new("a.log", 0), usize::MAX, text);
         while !rest.is_empty() {
             let (piece, after) = rest.split_at(rest.ceil_char_boundary(777));
-            log.push(piece, &mut room);
+            log.push(piece, &mut bytes_left);
             rest = after;
         }
         log
@@ -216,9 +205,9 @@ mod tests {
 
     #[test]
     fn a_log_without_room_ends_early_and_says_so() {
-        let (mut log, mut room) = (LogText::new("a.log", 0), 6);
+        let (mut log, mut bytes_left) = (LogText::new("a.log", 0), 6);
         for piece in ["one\n", "two\n", "3\n"] {
-            log.push(piece, &mut room);
+            log.push(piece, &mut bytes_left);
         }
         assert_eq!((log.info().lines, log.info().cut), (1, true));
     }

@@ -1,19 +1,16 @@
 //! Messages between the page and its worker. Both always come from one build, so nothing here is versioned.
 //!
 //! The page posts `[id, request as JSON, blobs]`. The worker posts `[id, fraction read]` any number
-//! of times, then `[id, Result<answer, Refusal> as JSON]`.
-
-use std::ops::Deref;
+//! of times, then `[id, Result<answer, RequestError> as JSON]`.
 
 use gputriage_core::share::IssueLink;
-use gputriage_core::{Diagnosis, Rules};
 use serde::{Deserialize, Serialize};
+
+use crate::labelled::Labelled;
 
 /// Each variant names its answer.
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// Has the engine get ready, by diagnosing an example: a [`Labelled`].
-    WarmUp,
     /// Tells probe reports from logs: a [`Kind`] for each blob.
     Classify,
     /// Diagnoses the blobs, and cancels any earlier reading: a [`Reading`].
@@ -47,7 +44,7 @@ pub enum Kind {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Refusal {
+pub enum RequestError {
     /// A newer input took this one's place.
     Cancelled,
     /// The input is at fault; the text says how.
@@ -56,58 +53,18 @@ pub enum Refusal {
     Engine(String),
 }
 
+impl RequestError {
+    pub fn input(error: impl ToString) -> Self {
+        Self::Input(error.to_string())
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Reading {
     /// Absent when there was nothing to diagnose: only rule files, or only unreadable ones.
     pub diagnosis: Option<Labelled>,
     /// One message for each input that was left out.
     pub problems: Vec<String>,
-}
-
-/// A diagnosis, with what the rules call its facts.
-#[derive(Debug, PartialEq, Serialize, Deserialize)]
-pub struct Labelled {
-    diagnosis: Diagnosis,
-    labels: Vec<(String, String)>,
-}
-
-impl Labelled {
-    pub fn new(diagnosis: Diagnosis, rules: &Rules) -> Self {
-        let implying = diagnosis
-            .facts
-            .values()
-            .filter_map(|fact| fact.implied_by.as_ref());
-        let asked = diagnosis.ask.iter().filter_map(|ask| ask.fact.as_ref());
-        let named = diagnosis
-            .facts
-            .keys()
-            .chain(implying)
-            .chain(asked)
-            .map(String::as_str);
-        let always_drawn = ["gpu", "driver", "toolkit", "gcc", "torch"];
-        let labels = named
-            .chain(always_drawn)
-            .filter_map(|fact| Some((fact.into(), rules.fact_label(fact)?.into())));
-        Self {
-            labels: labels.collect(),
-            diagnosis,
-        }
-    }
-
-    pub fn label<'a>(&'a self, fact: &'a str) -> &'a str {
-        self.labels
-            .iter()
-            .find(|(name, _)| name == fact)
-            .map_or(fact, |(_, label)| label)
-    }
-}
-
-impl Deref for Labelled {
-    type Target = Diagnosis;
-
-    fn deref(&self) -> &Diagnosis {
-        &self.diagnosis
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

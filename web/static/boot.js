@@ -14,19 +14,6 @@ async function asset(name) {
   return response;
 }
 
-/** @returns {Promise<WebAssembly.Module>} */
-async function compile() {
-  const [unpacker, unpackerWasm, packed] = await Promise.all([
-    import(new URL("unpack.js", import.meta.url).href),
-    asset("unpack.wasm").then((response) => response.arrayBuffer()),
-    asset("app.wasm.lzma").then((response) => response.arrayBuffer()),
-  ]);
-  await unpacker.default({ module_or_path: unpackerWasm });
-  const bytes = unpacker.unpack(new Uint8Array(packed));
-  if (!bytes) throw new Error("app.wasm.lzma is damaged");
-  return WebAssembly.compile(bytes);
-}
-
 /**
  * A worker made from a blob inherits the page's content security policy. One loaded from
  * a URL gets its policy from HTTP headers, which a static host does not send.
@@ -48,7 +35,11 @@ const keep = (event) => early.setData("text/plain", event.clipboardData?.getData
 addEventListener("paste", keep);
 
 try {
-  const [module, bindings] = await Promise.all([compile(), asset("app.js").then((response) => response.text())]);
+  const [module, bindings] = await Promise.all([
+    // `compileStreaming` would fail on a host that does not know wasm's media type.
+    asset("app.wasm").then((response) => response.arrayBuffer()).then((bytes) => WebAssembly.compile(bytes)),
+    asset("app.js").then((response) => response.text()),
+  ]);
   await wasm_bindgen({ module_or_path: module });
   wasm_bindgen.mount(root, () => spawnWorker(bindings, module), root.dataset.rulesRepository ?? "");
   setTimeout(() => dispatchEvent(new ClipboardEvent("paste", { clipboardData: early })));

@@ -9,7 +9,7 @@ const worker = /** @type {ServiceWorkerGlobalScope} */ (/** @type {unknown} */ (
 const PREFIX = `gputriage ${worker.registration.scope} `;
 const CACHE = PREFIX + SITE.build;
 /** How long a slow network may take before the kept page is shown. */
-const PATIENCE_MS = 3000;
+const NETWORK_TIMEOUT_MS = 3000;
 
 /** @param {string} path */
 const absolute = (path) => new URL(path, worker.registration.scope).href;
@@ -46,7 +46,7 @@ async function page(request, address) {
   const fresh = fetch(request, { cache: "no-cache" });
   if (!kept) return fresh.catch(() => new Response("You are offline, and this page has not been saved yet.", { status: 503 }));
   /** @type {Promise<Response>} */
-  const late = new Promise((resolve) => setTimeout(resolve, PATIENCE_MS, kept));
+  const late = new Promise((resolve) => setTimeout(resolve, NETWORK_TIMEOUT_MS, kept));
   return Promise.race([fresh.then((response) => (response.status < 500 ? response : kept), () => kept), late]);
 }
 

@@ -2,11 +2,9 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::Write;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use lzma_rust2::{LzmaOptions, LzmaWriter};
 use wasm_bindgen_cli_support::Bindgen;
 
 const STATIC: [&str; 4] = ["boot.js", "filter.js", "icon.svg", "offline.js"];
@@ -31,32 +29,18 @@ pub fn read(path: impl AsRef<Path>) -> Result<Vec<u8>> {
 
 pub fn collect(wasm: &Path) -> Result<Files> {
     let bound = wasm.join("bound");
-    let mut files = Files::new();
-    for name in ["app", "unpack"] {
-        let mut bindgen = Bindgen::new();
-        // The worker runs the app's bindings from a blob, where they could import nothing.
-        if name == "app" {
-            bindgen.no_modules(true)?
-        } else {
-            bindgen.web(true)?
-        };
-        bindgen
-            .input_path(wasm.join(name).with_extension("wasm"))
-            .remove_name_section(true)
-            .remove_producers_section(true);
-        bindgen
-            .generate(&bound)
-            .with_context(|| format!("cannot write the bindings of {name}.wasm"))?;
-        files.insert(
-            format!("{name}.js"),
-            read(bound.join(name).with_extension("js"))?,
-        );
-    }
-    files.insert("unpack.wasm".into(), read(bound.join("unpack_bg.wasm"))?);
-    files.insert(
-        "app.wasm.lzma".into(),
-        pack(&read(bound.join("app_bg.wasm"))?)?,
-    );
+    Bindgen::new()
+        // The worker runs the bindings from a blob, where they could import nothing.
+        .no_modules(true)?
+        .input_path(wasm.join("app.wasm"))
+        .remove_name_section(true)
+        .remove_producers_section(true)
+        .generate(&bound)
+        .context("cannot write the bindings of app.wasm")?;
+    let mut files = Files::from([
+        ("app.js".into(), read(bound.join("app.js"))?),
+        ("app.wasm".into(), read(bound.join("app_bg.wasm"))?),
+    ]);
     for name in STATIC {
         files.insert(name.into(), read(format!("web/static/{name}"))?);
     }
@@ -66,17 +50,4 @@ pub fn collect(wasm: &Path) -> Result<Files> {
         .collect();
     files.insert("style.css".into(), styles?.concat());
     Ok(files)
-}
-
-fn pack(bytes: &[u8]) -> Result<Vec<u8>> {
-    // `pb` 0 because wasm's instructions are not aligned.
-    let options = LzmaOptions {
-        lc: 4,
-        pb: 0,
-        dict_size: 4 << 20,
-        ..LzmaOptions::with_preset(9)
-    };
-    let mut writer = LzmaWriter::new_use_header(Vec::new(), &options, Some(bytes.len() as u64))?;
-    writer.write_all(bytes)?;
-    Ok(writer.finish()?)
 }

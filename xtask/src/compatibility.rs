@@ -59,8 +59,7 @@ fn choices(gpus: &[Entry], releases: &[Entry]) -> Markup {
             h2 { "Choose a GPU" }
             div.gpus {
                 @for gpu in gpus.iter().rev() {
-                    @let (generation, cards) = gpu.title.split_once(": ").unwrap_or((&gpu.title, ""));
-                    a.chip href={ "gpu-" (gpu.id) ".html" } { strong { (generation) } " " span.hint { (cards) } }
+                    a.chip href={ "gpu-" (gpu.id) ".html" } { strong { (gpu.name) } " " span.hint { (gpu.examples) } }
                 }
             }
         }

@@ -91,7 +91,7 @@ fn home() -> Result<Page> {
         description: description.into(),
         head: |assets| {
             html! {
-                link rel="preload" as="fetch" crossorigin href={ (assets) "app.wasm.lzma" };
+                link rel="preload" as="fetch" crossorigin href={ (assets) "app.wasm" };
                 script defer src={ (assets) "app.js" } {}
                 script type="module" src={ (assets) "boot.js" } {}
             }

@@ -13,7 +13,12 @@ use crate::rules::tables::{ComputeCapability, Tables, Torch};
 pub struct Entry {
     /// The compute capability (`8.9`) or the release (`2.7`).
     pub id: String,
+    /// The name with the examples.
     pub title: String,
+    /// As `Ada 8.9` or `PyTorch 2.7`.
+    pub name: String,
+    /// Well-known GPUs of this capability. Empty for a release.
+    pub examples: String,
     /// Labels and their values, for people to read.
     pub facts: Vec<(String, String)>,
     /// The PyTorch wheels that fit, newest first.
@@ -93,9 +98,12 @@ fn gpu_entry(tables: &Tables, gpu: &ComputeCapability) -> Entry {
             .find(|row| row.flash_attn_arch.is_some()))
         .and_then(|oldest| (gpu.id < oldest.id).then_some("no")),
     };
+    let name = format!("{} {}", gpu.architecture, gpu.id);
     Entry {
         id: gpu.id.to_string(),
-        title: format!("{} {}: {}", gpu.architecture, gpu.id, gpu.examples),
+        title: format!("{name}: {}", gpu.examples),
+        name,
+        examples: gpu.examples.clone(),
         facts: labelled([
             ("CUDA toolkit", Some(toolkits)),
             ("Driver", driver),
@@ -118,9 +126,12 @@ fn gpu_entry(tables: &Tables, gpu: &ComputeCapability) -> Entry {
 
 fn torch_entry(tables: &Tables, release: &Torch) -> Entry {
     let cudas: Vec<String> = release.builds.keys().map(Version::to_string).collect();
+    let name = format!("PyTorch {}", release.id.cut(2));
     Entry {
         id: release.id.cut(2).to_string(),
-        title: format!("PyTorch {}", release.id.cut(2)),
+        title: name.clone(),
+        name,
+        examples: String::new(),
         facts: labelled([
             ("Built for CUDA", Some(cudas.join(", "))),
             ("Python", Some(pythons(release))),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::condition::Condition;
 use super::pattern::Pattern;
@@ -260,6 +260,31 @@ file_parts! {
         /// Named groups and `set` give the facts of those names.
         pub extract: Vec<Sign>,
         pub imply: Vec<Implication>,
+        pub layer: Vec<StackLayer>,
+    }
+
+    /// A layer in the picture of the stack.
+    #[derive(Clone, PartialEq, Serialize)]
+    #[non_exhaustive]
+    pub struct StackLayer {
+        /// The name by which a cause blames it.
+        pub id: Layer,
+        pub title: String,
+        /// The first is always shown, and the others when they are known. A layer without rows shows the package at fault.
+        #[serde(default)]
+        pub rows: Vec<StackRow>,
+        /// Facts that hold packages' versions. When no package is at fault, a layer without rows shows the first that is known.
+        #[serde(default)]
+        pub packages: Vec<String>,
+    }
+
+    #[derive(Clone, PartialEq, Serialize)]
+    #[non_exhaustive]
+    pub struct StackRow {
+        pub fact: String,
+        /// Words that stand before the value.
+        #[serde(default)]
+        pub prefix: String,
     }
 
     pub(crate) struct FactKind {
@@ -267,6 +292,8 @@ file_parts! {
         /// What to call it in a sentence.
         pub label: String,
         pub kind: Kind,
+        /// A value that shows a user what form to give it in.
+        pub example: Option<String>,
         /// What rules assume when nothing says. It is never reported.
         pub default: Option<String>,
         /// Different values are ordinary, and no conflict.

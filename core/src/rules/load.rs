@@ -221,6 +221,7 @@ impl Rules {
                 let kinds = file.fact.into_iter().map(|kind| (kind.name.clone(), kind));
                 self.facts.extend(kinds);
                 self.implications.extend(file.imply);
+                self.stack.extend(file.layer);
                 self.add_signs(file.extract, Owner::Fact, source);
             }
             "symptoms" => {

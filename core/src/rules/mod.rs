@@ -17,6 +17,7 @@ mod values;
 use std::collections::BTreeMap;
 
 pub use crate::model::Explanation;
+pub use format::{StackLayer, StackRow};
 pub(crate) use layout::{Layout, Prefixes, Tone};
 pub(crate) use load::Source;
 pub use load::{MAX_RULE_FILE_BYTES, MAX_RULE_FILES, RuleError, RuleErrors, RuleFile};
@@ -41,6 +42,7 @@ pub struct Rules {
     pub(crate) signs: Vec<OwnedSign>,
     pub(crate) facts: BTreeMap<String, FactKind>,
     pub(crate) implications: Vec<Implication>,
+    stack: Vec<StackLayer>,
     pub(crate) layout: Layout,
     pub(crate) tables: Tables,
     pub(crate) machine: MachineRules,
@@ -121,6 +123,16 @@ impl Rules {
     /// What to call a fact in a sentence.
     pub fn fact_label(&self, name: &str) -> Option<&str> {
         self.facts.get(name).map(|fact| fact.label.as_str())
+    }
+
+    /// A value that shows the form of a fact.
+    pub fn fact_example(&self, name: &str) -> Option<&str> {
+        self.facts.get(name)?.example.as_deref()
+    }
+
+    /// The layers in the picture of the stack, from the hardware up.
+    pub fn stack(&self) -> &[StackLayer] {
+        &self.stack
     }
 
     /// JSON Schemas for editors, by the kind of rule file.

@@ -140,6 +140,10 @@ impl Validator<'_> {
             self.template(&implication.value);
             self.conditions(&implication.when, &[]);
         }
+        for layer in &file.layer {
+            layer.rows.iter().for_each(|row| self.fact(&row.fact));
+            layer.packages.iter().for_each(|name| self.fact(name));
+        }
     }
 
     fn machine(&mut self, file: &MachineRules) {

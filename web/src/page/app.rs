@@ -4,15 +4,15 @@ use std::rc::Rc;
 
 use gloo::events::EventListener;
 use gloo::timers::callback::Timeout;
-use gputriage_web::protocol::{Kind, Labelled, Reading, Refusal, Request};
-use js_sys::JsString;
-use web_sys::{File, HtmlInputElement};
+use gputriage_web::labelled::Labelled;
+use gputriage_web::protocol::{Kind, Reading, Request, RequestError};
+use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
 use crate::page::engine::Engine;
-use crate::page::examples::Example;
 use crate::page::inputs::{Inputs, Source};
-use crate::page::rehearsal::Rehearsal;
+use crate::page::message::{Msg, NewInputs};
+use crate::page::notices::Notices;
 use crate::page::result::ResultView;
 use crate::page::text_box::{self, TextBox};
 use crate::page::{browser, intake};
@@ -26,60 +26,13 @@ pub struct Props {
     pub rules_repository: AttrValue,
 }
 
-pub enum Msg {
-    /// The text box is about to change.
-    BeforeEdit,
-    Edited,
-    /// A long text that is to replace all that the text box holds.
-    PastedOver(String),
-    /// The outcome of a reading is on screen.
-    Drawn,
-    /// Text that was pasted or dropped outside the text box, or is too long for it.
-    Pasted(JsString),
-    /// Opens the file chooser. If true, its files join the log.
-    Choose(bool),
-    Chosen(Vec<File>),
-    Dropped(Vec<File>),
-    Arrived(Arrival),
-    /// The user is about to paste the output of a command that we asked for.
-    Append,
-    Example(&'static Example),
-    Remove(usize),
-    KeepBoth,
-    Clear,
-    Retry,
-    FollowLink,
-    Link(Result<Option<String>, Refusal>),
-    Supplied {
-        fact: String,
-        value: String,
-        diagnosis: Box<Labelled>,
-    },
-    Withdraw(String),
-    Progress(u32, f64),
-    Read(u32, Box<Result<Reading, Refusal>>),
-}
-
-/// New inputs whose kinds are known.
-pub struct Arrival {
-    sources: Vec<Source>,
-    /// The one source's text, if it belongs in the text box.
-    text: Option<String>,
-    join: bool,
-}
-
 #[derive(Default)]
 pub struct App {
-    pub inputs: Inputs,
-    pub diagnosis: Option<Rc<Labelled>>,
-    pub problems: Vec<String>,
-    pub engine_failure: Option<String>,
-    /// The fraction read, while a large input is being read.
-    pub progress: Option<f64>,
-    /// The text came in a share link.
-    pub linked: bool,
-    pub text_box: TextBox,
-    pub chooser: NodeRef,
+    inputs: Inputs,
+    diagnosis: Option<Rc<Labelled>>,
+    notices: Notices,
+    text_box: TextBox,
+    chooser: NodeRef,
     /// Counts readings, so that a late answer to an earlier one is dropped.
     reading: u32,
     /// The reading that `diagnosis` belongs to.
@@ -97,32 +50,27 @@ impl Component for App {
     fn create(ctx: &Context<Self>) -> Self {
         // With or without a link, this starts the worker: a paste then finds it ready, and a failed load shows at once.
         ctx.link().send_message(Msg::FollowLink);
+        let text_box = TextBox::default();
         Self {
-            _listeners: intake::listen(ctx.link()),
+            _listeners: intake::listen(&text_box, &ctx.link().callback(|msg| msg)),
+            text_box,
             ..Self::default()
         }
     }
 
     fn update(&mut self, ctx: &Context<Self>, msg: Msg) -> bool {
         match msg {
-            Msg::BeforeEdit => {
-                self.text_box.complete(&self.inputs.text);
-                let element = self.text_box.element();
-                self.edit_replaces_all = element.as_ref().is_some_and(text_box::all_selected);
+            Msg::BeforeEdit { replaces_all } => {
+                self.edit_replaces_all = replaces_all;
                 return false;
             }
-            Msg::Edited => {
-                if let Some(element) = self.text_box.element() {
-                    self.edited(ctx, element.value());
-                }
-            }
+            Msg::Edited(text) => self.edited(ctx, text),
             Msg::PastedOver(text) => {
-                self.text_box.show_end(&text);
                 self.edit_replaces_all = true;
                 self.edited(ctx, text);
             }
             Msg::Drawn => {
-                self.text_box.complete(&self.inputs.text);
+                self.text_box.complete();
                 return false;
             }
             Msg::Pasted(text) => {
@@ -135,7 +83,7 @@ impl Component for App {
                 let text = (!join && text.length() <= text_box::LIMIT).then(|| text.into());
                 classify(
                     ctx,
-                    Arrival {
+                    NewInputs {
                         sources: vec![source],
                         text,
                         join,
@@ -150,10 +98,10 @@ impl Component for App {
             }
             Msg::Chosen(files) => classify(
                 ctx,
-                Arrival::of(files, std::mem::take(&mut self.chosen_files_join)),
+                NewInputs::from_files(files, std::mem::take(&mut self.chosen_files_join)),
             ),
-            Msg::Dropped(files) => classify(ctx, Arrival::of(files, false)),
-            Msg::Arrived(arrival) => self.arrived(ctx, arrival),
+            Msg::Dropped(files) => classify(ctx, NewInputs::from_files(files, false)),
+            Msg::Classified(new_inputs) => self.add_inputs(ctx, new_inputs),
             Msg::Append => self.append(),
             Msg::Example(example) => {
                 self.inputs.start_over();
@@ -182,7 +130,7 @@ impl Component for App {
             }
             Msg::Retry if !self.inputs.is_empty() => self.read(ctx),
             Msg::Retry | Msg::FollowLink => {
-                self.engine_failure = None;
+                self.notices.engine_failure = None;
                 let (engine, fragment) = (ctx.props().engine.clone(), browser::fragment());
                 ctx.link().send_future(async move {
                     Msg::Link(engine.ask(Request::OpenLink { fragment }).await)
@@ -190,7 +138,7 @@ impl Component for App {
             }
             Msg::Link(Ok(Some(text))) => {
                 // The link is about someone else's machine.
-                self.inputs.retire_logs();
+                self.inputs.set_logs_aside();
                 self.inputs.replaced.extend(
                     self.inputs
                         .files
@@ -198,11 +146,11 @@ impl Component for App {
                 );
                 self.inputs.text = text;
                 self.reset_view();
-                self.linked = true;
+                self.notices.linked = true;
                 self.send_inputs(ctx);
             }
             Msg::Link(Ok(None)) => return false,
-            Msg::Link(Err(refusal)) => self.refused(refusal),
+            Msg::Link(Err(error)) => self.show_error(error),
             Msg::Supplied {
                 fact,
                 value,
@@ -217,7 +165,7 @@ impl Component for App {
                 self.read(ctx);
             }
             Msg::Progress(reading, fraction) if reading == self.reading => {
-                self.progress = Some(fraction)
+                self.notices.progress = Some(fraction)
             }
             Msg::Read(reading, outcome) if reading == self.reading => {
                 self.finished(*outcome);
@@ -234,20 +182,20 @@ impl Component for App {
             engine,
             rules_repository,
         } = ctx.props();
+        let send = ctx.link().callback(|msg| msg);
+        let summary = self.diagnosis.as_ref().map(|it| it.summary.as_str());
+        let notices = self.notices.view(summary, &self.inputs, &send);
         html! {
             <>
-                { intake::view(self, ctx.link()) }
+                { intake::view(&self.inputs, &self.text_box, &self.chooser, notices, &send) }
                 if let Some(diagnosis) = &self.diagnosis {
                     <ResultView
                         diagnosis={diagnosis.clone()}
                         engine={engine.clone()}
                         rules_repository={rules_repository.clone()}
                         reading={self.shown}
-                        send={ctx.link().callback(|msg| msg)}
+                        {send}
                     />
-                }
-                if self.reading == 0 {
-                    <Rehearsal engine={engine.clone()} />
                 }
             </>
         }
@@ -260,7 +208,7 @@ impl App {
             std::mem::take(&mut self.edit_replaces_all) || self.inputs.text.is_empty();
         let joins = std::mem::take(&mut self.next_text_joins);
         if replaces_all && !joins && !text.is_empty() {
-            self.inputs.retire_logs();
+            self.inputs.set_logs_aside();
             self.diagnosis = None;
         }
         self.inputs.text = text;
@@ -277,19 +225,19 @@ impl App {
         self.text_box.go_to_end();
     }
 
-    fn arrived(
+    fn add_inputs(
         &mut self,
         ctx: &Context<Self>,
-        Arrival {
+        NewInputs {
             sources,
             text,
             join,
-        }: Arrival,
+        }: NewInputs,
     ) {
         let brings = |kind| sources.iter().any(|source| source.kind == kind);
         let replaces = brings(Kind::Log) || (self.inputs.example && brings(Kind::Report));
         if replaces && !join {
-            self.inputs.retire_logs();
+            self.inputs.set_logs_aside();
         }
         match text {
             Some(text) if brings(Kind::Log) => self.inputs.text = text,
@@ -315,14 +263,14 @@ impl App {
 
     fn read(&mut self, ctx: &Context<Self>) {
         browser::clear_fragment();
-        self.linked = false;
+        self.notices.linked = false;
         self.send_inputs(ctx);
     }
 
     fn send_inputs(&mut self, ctx: &Context<Self>) {
-        self.problems.clear();
-        self.engine_failure = None;
-        self.progress = None;
+        self.notices.problems.clear();
+        self.notices.engine_failure = None;
+        self.notices.progress = None;
         self.reading += 1;
         let (request, blobs) = self.inputs.request();
         let (engine, reading) = (ctx.props().engine.clone(), self.reading);
@@ -337,68 +285,50 @@ impl App {
         });
     }
 
-    fn finished(&mut self, outcome: Result<Reading, Refusal>) {
-        self.progress = None;
+    fn finished(&mut self, outcome: Result<Reading, RequestError>) {
+        self.notices.progress = None;
         self.diagnosis = None;
         self.shown = self.reading;
         match outcome {
             Ok(Reading {
                 diagnosis,
                 problems,
-            }) => (self.diagnosis, self.problems) = (diagnosis.map(Rc::new), problems),
-            Err(refusal) => self.refused(refusal),
+            }) => (self.diagnosis, self.notices.problems) = (diagnosis.map(Rc::new), problems),
+            Err(error) => self.show_error(error),
         }
     }
 
-    fn refused(&mut self, refusal: Refusal) {
-        match refusal {
-            Refusal::Input(problem) => self.problems = vec![problem],
-            Refusal::Engine(failure) => self.engine_failure = Some(failure),
-            Refusal::Cancelled => {}
-        }
-    }
-}
-
-impl Arrival {
-    fn of(files: Vec<File>, join: bool) -> Self {
-        let source = |file: File| {
-            let kind = if file.name().ends_with(".toml") {
-                Kind::Rules
-            } else {
-                Kind::Log
-            };
-            Source {
-                name: file.name(),
-                kind,
-                blob: file.into(),
-            }
-        };
-        Self {
-            sources: files.into_iter().map(source).collect(),
-            text: None,
-            join,
+    fn show_error(&mut self, error: RequestError) {
+        match error {
+            RequestError::Input(problem) => self.notices.problems = vec![problem],
+            RequestError::Engine(failure) => self.notices.engine_failure = Some(failure),
+            RequestError::Cancelled => {}
         }
     }
 }
 
 /// Asks the worker which of the new inputs are probe reports.
-fn classify(ctx: &Context<App>, mut arrival: Arrival) {
-    if arrival.sources.is_empty() {
+fn classify(ctx: &Context<App>, mut new_inputs: NewInputs) {
+    if new_inputs.sources.is_empty() {
         return;
     }
     let engine = ctx.props().engine.clone();
     ctx.link().send_future(async move {
-        let blobs = arrival.sources.iter().map(|source| &source.blob).collect();
+        let blobs = new_inputs
+            .sources
+            .iter()
+            .map(|source| &source.blob)
+            .collect();
         // If the engine is down, the reading that follows says so.
         let kinds: Vec<Kind> = engine
             .ask_about(Request::Classify, blobs, Callback::noop())
             .await
             .unwrap_or_default();
-        for (source, kind) in arrival.sources.iter_mut().zip(kinds) {
+        for (source, kind) in new_inputs.sources.iter_mut().zip(kinds) {
             if source.kind == Kind::Log {
                 source.kind = kind;
             }
         }
-        Msg::Arrived(arrival)
+        Msg::Classified(new_inputs)
     });
 }

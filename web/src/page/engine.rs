@@ -1,11 +1,11 @@
-//! The page's end of the line to the worker.
+//! Sends requests to the worker, and hands each answer to the code that asked.
 
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
 use futures_channel::oneshot;
 use gloo::events::EventListener;
-use gputriage_web::protocol::{Refusal, Request};
+use gputriage_web::protocol::{Request, RequestError};
 use js_sys::{Array, Function};
 use serde::de::DeserializeOwned;
 use wasm_bindgen::prelude::*;
@@ -13,20 +13,20 @@ use web_sys::{ErrorEvent, MessageEvent, Worker};
 use yew::Callback;
 
 #[derive(Clone)]
-pub struct Engine(Rc<Line>);
+pub struct Engine(Rc<Connection>);
 
-struct Line {
+struct Connection {
     spawn: Function,
     /// After a crash it is empty, and the next request starts another.
     worker: RefCell<Option<Worker>>,
-    waiting: RefCell<Vec<Waiting>>,
+    pending: RefCell<Vec<PendingRequest>>,
     last_id: Cell<u32>,
 }
 
-struct Waiting {
+struct PendingRequest {
     id: u32,
     progress: Callback<f64>,
-    answer: oneshot::Sender<Result<String, Refusal>>,
+    answer: oneshot::Sender<Result<String, RequestError>>,
 }
 
 impl PartialEq for Engine {
@@ -37,16 +37,16 @@ impl PartialEq for Engine {
 
 impl Engine {
     pub fn new(spawn: Function) -> Self {
-        Self(Rc::new(Line {
+        Self(Rc::new(Connection {
             spawn,
             worker: RefCell::default(),
-            waiting: RefCell::default(),
+            pending: RefCell::default(),
             last_id: Cell::default(),
         }))
     }
 
     /// `T` is the answer that the request's documentation names.
-    pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, Refusal> {
+    pub async fn ask<T: DeserializeOwned>(&self, request: Request) -> Result<T, RequestError> {
         self.ask_about(request, Array::new(), Callback::noop())
             .await
     }
@@ -56,9 +56,9 @@ impl Engine {
         request: Request,
         blobs: Array,
         progress: Callback<f64>,
-    ) -> Result<T, Refusal> {
+    ) -> Result<T, RequestError> {
         let answer = self.exchange(request, blobs, progress).await?;
-        serde_json::from_str(&answer).map_err(|error| Refusal::Engine(error.to_string()))?
+        serde_json::from_str(&answer).map_err(|error| RequestError::Engine(error.to_string()))?
     }
 
     async fn exchange(
@@ -66,11 +66,11 @@ impl Engine {
         request: Request,
         blobs: Array,
         progress: Callback<f64>,
-    ) -> Result<String, Refusal> {
-        let request =
-            serde_json::to_string(&request).map_err(|error| Refusal::Engine(error.to_string()))?;
+    ) -> Result<String, RequestError> {
+        let request = serde_json::to_string(&request)
+            .map_err(|error| RequestError::Engine(error.to_string()))?;
         let worker = self.worker().map_err(|error| {
-            Refusal::Engine(format!(
+            RequestError::Engine(format!(
                 "The diagnosis engine did not start ({}).",
                 describe(&error)
             ))
@@ -79,14 +79,14 @@ impl Engine {
         self.0.last_id.set(id);
         worker
             .post_message(&Array::of3(&id.into(), &request.into(), &blobs))
-            .map_err(|error| Refusal::Engine(describe(&error)))?;
+            .map_err(|error| RequestError::Engine(describe(&error)))?;
         let (answer, answered) = oneshot::channel();
-        self.0.waiting.borrow_mut().push(Waiting {
+        self.0.pending.borrow_mut().push(PendingRequest {
             id,
             progress,
             answer,
         });
-        answered.await.unwrap_or(Err(Refusal::Cancelled))
+        answered.await.unwrap_or(Err(RequestError::Cancelled))
     }
 
     fn worker(&self) -> Result<Worker, JsValue> {
@@ -94,14 +94,14 @@ impl Engine {
             return Ok(worker.clone());
         }
         let worker: Worker = self.0.spawn.call0(&JsValue::NULL)?.unchecked_into();
-        let line = self.0.clone();
+        let connection = self.0.clone();
         EventListener::new(&worker, "message", move |event| {
-            line.receive(event.unchecked_ref::<MessageEvent>().data().unchecked_ref());
+            connection.receive(event.unchecked_ref::<MessageEvent>().data().unchecked_ref());
         })
         .forget();
-        let line = self.0.clone();
+        let connection = self.0.clone();
         EventListener::once(&worker, "error", move |event| {
-            line.abandon(
+            connection.fail_all(
                 &event
                     .dyn_ref::<ErrorEvent>()
                     .map(ErrorEvent::message)
@@ -114,35 +114,35 @@ impl Engine {
     }
 }
 
-impl Line {
+impl Connection {
     fn receive(&self, message: &Array) {
         let (id, payload) = (message.get(0).as_f64(), message.get(1));
-        let mut waiting = self.waiting.borrow_mut();
-        let Some(index) = waiting
+        let mut pending = self.pending.borrow_mut();
+        let Some(index) = pending
             .iter()
             .position(|entry| Some(f64::from(entry.id)) == id)
         else {
             return;
         };
         if let Some(fraction) = payload.as_f64() {
-            let progress = waiting[index].progress.clone();
-            drop(waiting);
+            let progress = pending[index].progress.clone();
+            drop(pending);
             progress.emit(fraction);
         } else {
             // The asker may have gone, and then nobody needs the answer.
-            let _ = waiting
+            let _ = pending
                 .remove(index)
                 .answer
                 .send(Ok(payload.as_string().unwrap_or_default()));
         }
     }
 
-    fn abandon(&self, reason: &str) {
+    fn fail_all(&self, reason: &str) {
         if let Some(worker) = self.worker.take() {
             worker.terminate();
         }
-        for entry in self.waiting.take() {
-            let _ = entry.answer.send(Err(Refusal::Engine(format!(
+        for entry in self.pending.take() {
+            let _ = entry.answer.send(Err(RequestError::Engine(format!(
                 "The diagnosis engine stopped ({reason})."
             ))));
         }

@@ -1,30 +1,20 @@
 //! The field in which the user states or corrects a fact.
 
-use gputriage_web::protocol::{Refusal, Request};
+use std::rc::Rc;
+
+use gputriage_web::labelled::Labelled;
+use gputriage_web::protocol::{Request, RequestError};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 
-use crate::page::app::Msg;
-use crate::page::engine::Engine;
-
-/// Values that show the form of the commonest facts.
-const SAMPLES: [(&str, &str); 8] = [
-    ("gpu", "RTX 4090"),
-    ("compute_capability", "8.9"),
-    ("driver", "550.54"),
-    ("toolkit", "12.4"),
-    ("gcc", "12.3"),
-    ("torch", "2.5.1"),
-    ("torch_cuda", "12.4"),
-    ("python", "3.11"),
-];
+use crate::page::actions::Actions;
+use crate::page::message::Msg;
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
     pub fact: AttrValue,
-    pub label: AttrValue,
-    pub engine: Engine,
-    pub send: Callback<Msg>,
+    pub diagnosis: Rc<Labelled>,
+    pub actions: Actions,
     /// Present when a button opened the form: it then takes the focus, and can be closed.
     #[prop_or_default]
     pub close: Option<Callback<()>>,
@@ -44,8 +34,8 @@ pub fn FactForm(props: &Props) -> Html {
         let (field, problem, close) = (field.clone(), problem.clone(), close.clone());
         let (fact, engine, send) = (
             props.fact.to_string(),
-            props.engine.clone(),
-            props.send.clone(),
+            props.actions.engine.clone(),
+            props.actions.send.clone(),
         );
         move |event: SubmitEvent| {
             event.prevent_default();
@@ -72,10 +62,10 @@ pub fn FactForm(props: &Props) -> Html {
                             diagnosis,
                         });
                     }
-                    Err(Refusal::Input(reason) | Refusal::Engine(reason)) => {
+                    Err(RequestError::Input(reason) | RequestError::Engine(reason)) => {
                         problem.set(Some(reason))
                     }
-                    Err(Refusal::Cancelled) => {}
+                    Err(RequestError::Cancelled) => {}
                 }
             });
         }
@@ -85,15 +75,15 @@ pub fn FactForm(props: &Props) -> Html {
             close.emit(());
         }
     };
-    let sample = SAMPLES.iter().find(|(fact, _)| props.fact == *fact);
-    let sample = sample.map_or_else(
-        || props.label.to_string(),
-        |(_, value)| format!("{}, such as {value}", props.label),
-    );
+    let label = props.diagnosis.label(&props.fact).to_owned();
+    let placeholder = match props.diagnosis.example(&props.fact) {
+        Some(example) => format!("{label}, such as {example}"),
+        None => label.clone(),
+    };
     html! {
         <form class="fact-form" {onsubmit} {onkeydown}>
             <input
-                type="text" ref={field} required=true aria-label={&props.label} placeholder={sample}
+                type="text" ref={field} required=true aria-label={label} {placeholder}
                 aria-invalid={problem.is_some().to_string()} autocomplete="off" spellcheck="false"
             />
             <button class="primary">{ "Use" }</button>

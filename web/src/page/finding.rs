@@ -4,7 +4,7 @@ use gputriage_core::diagnosis::{Confidence, Finding, Fix, Quote};
 use gputriage_web::prose::{counted, link_text};
 use yew::prelude::*;
 
-use crate::page::result::Actions;
+use crate::page::actions::Actions;
 use crate::page::widgets::{bullets, command, commands, paragraphs, prose};
 
 /// The diagram shows this many errors; the viewer marks them all.

@@ -59,7 +59,7 @@ impl Inputs {
     }
 
     /// Makes way for a new log. Probe reports stay, since they describe the machine and not one run.
-    pub fn retire_logs(&mut self) {
+    pub fn set_logs_aside(&mut self) {
         if self.example {
             return self.start_over();
         }

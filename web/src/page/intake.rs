@@ -7,13 +7,13 @@ use gputriage_web::protocol::Kind;
 use js_sys::JsString;
 use wasm_bindgen::prelude::*;
 use web_sys::{ClipboardEvent, DataTransfer, HtmlInputElement, HtmlTextAreaElement};
-use yew::html::Scope;
 use yew::prelude::*;
 
-use crate::page::app::{App, Msg};
+use crate::page::browser;
 use crate::page::examples::EXAMPLES;
-use crate::page::inputs::Source;
-use crate::page::{browser, text_box};
+use crate::page::inputs::{Inputs, Source};
+use crate::page::message::Msg;
+use crate::page::text_box::{self, TextBox};
 
 #[wasm_bindgen]
 extern "C" {
@@ -24,40 +24,50 @@ extern "C" {
 }
 
 /// Listens on the whole document for pastes, drops and share links.
-pub fn listen(link: &Scope<App>) -> Vec<EventListener> {
-    let on = |kind: &'static str, handle: fn(&Event) -> Option<Msg>| {
-        let link = link.clone();
+///
+/// The listeners change the text box themselves, since Yew may handle a message only after the next keystroke.
+pub fn listen(text_box: &TextBox, send: &Callback<Msg>) -> Vec<EventListener> {
+    let on = |kind: &'static str, handle: fn(&Event, &TextBox) -> Option<Msg>| {
+        let (text_box, send) = (text_box.clone(), send.clone());
         let options = EventListenerOptions::enable_prevent_default();
         EventListener::new_with_options(&window(), kind, options, move |event| {
-            if let Some(msg) = handle(event) {
-                link.send_message(msg);
+            if let Some(msg) = handle(event, &text_box) {
+                send.emit(msg);
             }
         })
     };
     vec![
-        on("paste", |event| {
-            take(event, event.dyn_ref::<ClipboardEvent>()?.clipboard_data()?)
+        on("paste", |event, text_box| {
+            take(
+                event,
+                event.dyn_ref::<ClipboardEvent>()?.clipboard_data()?,
+                text_box,
+            )
         }),
-        on("drop", |event| {
+        on("drop", |event, text_box| {
             show_drop_target(false);
-            take(event, event.dyn_ref::<DragEvent>()?.data_transfer()?)
+            take(
+                event,
+                event.dyn_ref::<DragEvent>()?.data_transfer()?,
+                text_box,
+            )
         }),
-        on("dragover", |event| {
+        on("dragover", |event, _| {
             event.prevent_default();
             show_drop_target(true);
             None
         }),
-        on("dragleave", |event| {
+        on("dragleave", |event, _| {
             show_drop_target(event.dyn_ref::<DragEvent>()?.related_target().is_some());
             None
         }),
-        on("beforeinput", |event| {
-            event
-                .target()?
-                .has_type::<HtmlTextAreaElement>()
-                .then_some(Msg::BeforeEdit)
+        on("beforeinput", |event, text_box| {
+            let element: HtmlTextAreaElement = event.target()?.dyn_into().ok()?;
+            text_box.complete();
+            let replaces_all = text_box::all_selected(&element);
+            Some(Msg::BeforeEdit { replaces_all })
         }),
-        on("hashchange", |_| Some(Msg::FollowLink)),
+        on("hashchange", |_, _| Some(Msg::FollowLink)),
     ]
 }
 
@@ -66,7 +76,7 @@ fn show_drop_target(shown: bool) {
 }
 
 /// Takes what was pasted or dropped, unless it is text for the field that it landed in.
-fn take(event: &Event, transfer: DataTransfer) -> Option<Msg> {
+fn take(event: &Event, transfer: DataTransfer, text_box: &TextBox) -> Option<Msg> {
     let files = browser::files(transfer.files());
     let target = event.target()?;
     let msg = if files.is_empty() {
@@ -83,7 +93,9 @@ fn take(event: &Event, transfer: DataTransfer) -> Option<Msg> {
         {
             None => Msg::Pasted(text),
             Some(element) if text.length() >= text_box::LONG && text_box::all_selected(element) => {
-                Msg::PastedOver(text.into())
+                let text = String::from(text);
+                text_box.show_end(&text);
+                Msg::PastedOver(text)
             }
             Some(_) => return None,
         }
@@ -94,55 +106,64 @@ fn take(event: &Event, transfer: DataTransfer) -> Option<Msg> {
     Some(msg)
 }
 
-pub fn view(app: &App, link: &Scope<App>) -> Html {
-    let started = !app.inputs.is_empty();
+pub fn view(
+    inputs: &Inputs,
+    text_box: &TextBox,
+    chooser: &NodeRef,
+    notices: Html,
+    send: &Callback<Msg>,
+) -> Html {
+    let started = !inputs.is_empty();
     let _ = document()
         .document_element()
         .map(|root| root.class_list().toggle_with_force("started", started));
-    let chosen = link.callback(|event: Event| {
+    let chosen = send.reform(|event: Event| {
         let chooser: HtmlInputElement = event.target_unchecked_into();
         let files = browser::files(chooser.files());
         // Otherwise choosing the same file again would do nothing.
         chooser.set_value("");
         Msg::Chosen(files)
     });
+    let edited = send.reform(|event: InputEvent| {
+        Msg::Edited(event.target_unchecked_into::<HtmlTextAreaElement>().value())
+    });
     let example = |example| {
-        let onclick = link.callback(move |_| Msg::Example(example));
+        let onclick = send.reform(move |_| Msg::Example(example));
         html! { <button class="chip" {onclick}>{ example.title }</button> }
     };
     html! {
         <section class="intake" aria-label="Your log">
             <div class="box">
                 <textarea
-                    id="log" ref={&app.text_box.node} aria-label="Paste your log" wrap="off"
+                    id="log" ref={&text_box.node} aria-label="Paste your log" wrap="off"
                     spellcheck="false" autocomplete="off" autocapitalize="off"
                     placeholder={if started { "Paste another log" } else { "Paste the whole log here, warnings and all." }}
-                    oninput={link.callback(|_| Msg::Edited)}
+                    oninput={edited}
                 />
                 <div class="box-bar">
-                    <input type="file" multiple=true hidden=true ref={&app.chooser} onchange={chosen} />
-                    <button onclick={link.callback(|_| Msg::Choose(false))}>{ "Choose files" }</button>
+                    <input type="file" multiple=true hidden=true ref={chooser} onchange={chosen} />
+                    <button onclick={send.reform(|_| Msg::Choose(false))}>{ "Choose files" }</button>
                     if started {
-                        <button onclick={link.callback(|_| Msg::Choose(true))}>{ "Add a file" }</button>
-                        { for app.inputs.files.iter().enumerate().map(|(index, file)| file_chip(index, file, link)) }
-                        <button class="quiet push" onclick={link.callback(|_| Msg::Clear)}>{ "Clear" }</button>
+                        <button onclick={send.reform(|_| Msg::Choose(true))}>{ "Add a file" }</button>
+                        { for inputs.files.iter().enumerate().map(|(index, file)| file_chip(index, file, send)) }
+                        <button class="quiet push" onclick={send.reform(|_| Msg::Clear)}>{ "Clear" }</button>
                     } else {
                         <span class="hint">{ "or drop them anywhere: logs, archives, notebooks, probe reports, .toml rules" }</span>
                     }
                 </div>
             </div>
-            if !started || app.inputs.example {
+            if !started || inputs.example {
                 <div class="examples" role="group" aria-label="Examples">
                     <span class="hint">{ "Examples:" }</span>
                     { for EXAMPLES.iter().map(example) }
                 </div>
             }
-            { notices(app, link) }
+            { notices }
         </section>
     }
 }
 
-fn file_chip(index: usize, file: &Source, link: &Scope<App>) -> Html {
+fn file_chip(index: usize, file: &Source, send: &Callback<Msg>) -> Html {
     let detail = match file.kind {
         Kind::Log => file_size(file.blob.size() as u64),
         Kind::Report => "probe report".into(),
@@ -152,45 +173,9 @@ fn file_chip(index: usize, file: &Source, link: &Scope<App>) -> Html {
         <span class="file">
             <span class="file-name">{ &file.name }</span>
             <span class="hint">{ detail }</span>
-            <button class="quiet" aria-label={format!("Remove {}", file.name)} onclick={link.callback(move |_| Msg::Remove(index))}>
+            <button class="quiet" aria-label={format!("Remove {}", file.name)} onclick={send.reform(move |_| Msg::Remove(index))}>
                 { "×" }
             </button>
         </span>
-    }
-}
-
-fn notices(app: &App, link: &Scope<App>) -> Html {
-    let announcement = app
-        .diagnosis
-        .as_ref()
-        .map(|diagnosis| diagnosis.summary.clone());
-    html! {
-        <>
-            <p class="unseen" role="status">{ announcement }</p>
-            if let Some(fraction) = app.progress {
-                <label class="reading">
-                    { format!("Reading… {}%", (fraction * 100.0) as u32) }
-                    <progress max="1000" value={((fraction * 1000.0) as u32).to_string()} />
-                </label>
-            }
-            if let Some(failure) = &app.engine_failure {
-                <p class="notice bad" role="alert">
-                    { failure }{ " Nothing that you gave is lost. " }
-                    <button onclick={link.callback(|_| Msg::Retry)}>{ "Try again" }</button>
-                </p>
-            }
-            { for app.problems.iter().map(|problem| html! { <p class="notice bad verbatim" role="alert">{ problem }</p> }) }
-            if !app.inputs.replaced.is_empty() {
-                <p class="notice">
-                    { "This replaced your earlier log. " }
-                    <button class="link" onclick={link.callback(|_| Msg::KeepBoth)}>
-                        { "Read both together" }
-                    </button>
-                </p>
-            }
-            if app.linked {
-                <p class="notice">{ "These lines came in a link: a redacted excerpt of someone’s log, diagnosed afresh in your browser." }</p>
-            }
-        </>
     }
 }

@@ -5,14 +5,14 @@ use gputriage_core::diagnosis::{Confidence, Verdict};
 use gputriage_core::report::{Assessment, Capability, KernelRow, KernelStatus, Node, Works};
 use yew::prelude::*;
 
-use crate::page::app::Msg;
-use crate::page::result::Actions;
+use crate::page::actions::Actions;
+use crate::page::message::Msg;
 use crate::page::widgets::{command, prose};
 
 pub fn view(diagnosis: &Diagnosis, actions: &Actions) -> Html {
     match &diagnosis.machine {
         Some(machine) => results(machine),
-        None if probe_would_help(diagnosis) => invitation(actions),
+        None if probe_would_help(diagnosis) => probe_suggestion(actions),
         None => Html::default(),
     }
 }
@@ -28,7 +28,7 @@ fn probe_would_help(diagnosis: &Diagnosis) -> bool {
         || unsure
 }
 
-fn invitation(actions: &Actions) -> Html {
+fn probe_suggestion(actions: &Actions) -> Html {
     html! {
         <section class="card probe" aria-labelledby="probe-heading">
             <h2 id="probe-heading">{ "A probe report would fill the gaps" }</h2>
@@ -78,7 +78,7 @@ fn node_results(node: &Node) -> Html {
 }
 
 fn kernel(row: &KernelRow) -> Html {
-    let tone = match row.status {
+    let class = match row.status {
         KernelStatus::Passed => "good",
         KernelStatus::WrongResult | KernelStatus::Failed => "bad",
         KernelStatus::Unsupported => "warn",
@@ -86,14 +86,14 @@ fn kernel(row: &KernelRow) -> Html {
     };
     outcome(
         html! { <code>{ &row.kernel }</code> },
-        tone,
+        class,
         &row.status.name().replace('-', " "),
         row.detail.as_deref(),
     )
 }
 
 fn capability(capability: &Capability) -> Html {
-    let tone = match capability.works {
+    let class = match capability.works {
         Works::Yes => "good",
         Works::No => "bad",
         Works::Unknown => "plain",
@@ -101,17 +101,17 @@ fn capability(capability: &Capability) -> Html {
     let reason = (capability.works != Works::Yes).then_some(capability.reason.as_str());
     outcome(
         prose(&capability.title),
-        tone,
+        class,
         capability.works.name(),
         reason,
     )
 }
 
-fn outcome(subject: Html, tone: &'static str, status: &str, reason: Option<&str>) -> Html {
+fn outcome(subject: Html, class: &'static str, status: &str, reason: Option<&str>) -> Html {
     html! {
         <li>
             <span>{ subject }</span>
-            <span class={classes!("status", tone)}>{ status }</span>
+            <span class={classes!("status", class)}>{ status }</span>
             if let Some(reason) = reason {
                 <span class="hint">{ prose(reason) }</span>
             }

@@ -1,5 +1,6 @@
 //! The page: holds the user's inputs, hands them to the worker, and draws what comes back.
 
+mod actions;
 mod app;
 mod browser;
 mod engine;
@@ -9,7 +10,8 @@ mod finding;
 mod inputs;
 mod intake;
 mod machine;
-mod rehearsal;
+mod message;
+mod notices;
 mod result;
 mod share;
 mod stack;

@@ -4,18 +4,17 @@ use std::rc::Rc;
 
 use gputriage_core::Diagnosis;
 use gputriage_core::diagnosis::{Ask, Finding, Verdict};
-use gputriage_web::prose::grouped;
-use gputriage_web::protocol::Labelled;
+use gputriage_web::labelled::Labelled;
 use yew::prelude::*;
 
-use crate::page::app::Msg;
+use crate::page::actions::Actions;
 use crate::page::engine::Engine;
 use crate::page::fact_form::FactForm;
-use crate::page::inputs::PASTE;
+use crate::page::message::Msg;
 use crate::page::share::Share;
 use crate::page::stack::Stack;
 use crate::page::viewer::{Jump, Viewer};
-use crate::page::widgets::{commands, paragraphs, prose, section};
+use crate::page::widgets::{bullets, commands, paragraphs, prose, section};
 use crate::page::{browser, finding, machine};
 
 #[derive(Properties, PartialEq)]
@@ -26,27 +25,6 @@ pub struct Props {
     /// Changes when the logs behind the diagnosis do.
     pub reading: u32,
     pub send: Callback<Msg>,
-}
-
-/// What the sections of a result can do.
-#[derive(Clone, PartialEq)]
-pub struct Actions {
-    pub engine: Engine,
-    pub send: Callback<Msg>,
-    /// Shows a file's line in the viewer.
-    jump: Callback<(String, u64)>,
-}
-
-impl Actions {
-    /// A line's place, as a button that shows it in the viewer.
-    pub fn place(&self, file: &str, line: u64) -> Html {
-        let text = match file {
-            PASTE => format!("line {}", grouped(line)),
-            _ => format!("{file}, line {}", grouped(line)),
-        };
-        let file = file.to_owned();
-        html! { <button class="link place" onclick={self.jump.reform(move |_| (file.clone(), line))}>{ text }</button> }
-    }
 }
 
 #[component]
@@ -90,7 +68,7 @@ pub fn ResultView(props: &Props) -> Html {
     }
 }
 
-fn answer(diagnosis: &Labelled, actions: &Actions) -> Html {
+fn answer(diagnosis: &Rc<Labelled>, actions: &Actions) -> Html {
     let (root, others) = match diagnosis.findings.split_first() {
         Some((root, others)) if diagnosis.verdict == Verdict::Diagnosed => (Some(root), others),
         _ => (None, &diagnosis.findings[..]),
@@ -127,7 +105,7 @@ fn answer(diagnosis: &Labelled, actions: &Actions) -> Html {
                 }
                 { forecasts }
                 if !root.wont_help.is_empty() {
-                    { section("wont-help", "What won’t help", crate::page::widgets::bullets(&root.wont_help)) }
+                    { section("wont-help", "What won’t help", bullets(&root.wont_help)) }
                 }
                 { others }
                 { finding::further_reading(root) }
@@ -135,7 +113,7 @@ fn answer(diagnosis: &Labelled, actions: &Actions) -> Html {
         },
         None => html! {
             <article class="card">
-                { open_heading(diagnosis) }
+                { heading_without_cause(diagnosis) }
                 if diagnosis.verdict == Verdict::Unrecognised {
                     { error(diagnosis, "The real error", actions) }
                     { asks("What to try", diagnosis, actions) }
@@ -180,7 +158,7 @@ fn root_heading(root: &Finding) -> Html {
 }
 
 /// The heading of a verdict that names no root cause.
-fn open_heading(diagnosis: &Diagnosis) -> Html {
+fn heading_without_cause(diagnosis: &Diagnosis) -> Html {
     let kicker = match diagnosis.verdict {
         Verdict::Diagnosed | Verdict::Undetermined => "More is needed",
         Verdict::Unrecognised => "Not a known cause",
@@ -214,7 +192,7 @@ fn error(diagnosis: &Diagnosis, heading: &'static str, actions: &Actions) -> Htm
     }
 }
 
-fn asks(heading: &'static str, diagnosis: &Labelled, actions: &Actions) -> Html {
+fn asks(heading: &'static str, diagnosis: &Rc<Labelled>, actions: &Actions) -> Html {
     let asks = &diagnosis.ask;
     if asks.is_empty() {
         return Html::default();
@@ -225,7 +203,7 @@ fn asks(heading: &'static str, diagnosis: &Labelled, actions: &Actions) -> Html 
                 <p>{ prose(&ask.summary) }</p>
                 { commands(&ask.commands) }
                 if let Some(fact) = ask.fact.clone() {
-                    <FactForm label={diagnosis.label(&fact).to_owned()} fact={fact.clone()} engine={actions.engine.clone()} send={actions.send.clone()} />
+                    <FactForm {fact} diagnosis={diagnosis.clone()} actions={actions.clone()} />
                 }
             </li>
         }

@@ -4,8 +4,9 @@ use std::rc::Rc;
 
 use gputriage_core::diagnosis::Verdict;
 use gputriage_core::share::IssueLink;
+use gputriage_web::labelled::Labelled;
 use gputriage_web::prose::counted;
-use gputriage_web::protocol::{Exports, Labelled, Request};
+use gputriage_web::protocol::{Exports, Request};
 use web_sys::HtmlInputElement;
 use yew::prelude::*;
 

@@ -2,53 +2,16 @@
 
 use std::rc::Rc;
 
-use gputriage_core::diagnosis::{Conflict, Fact, Layer, Origin, Verdict};
-use gputriage_web::protocol::Labelled;
+use gputriage_core::diagnosis::{Conflict, Fact, Origin, Verdict};
+use gputriage_core::rules::StackLayer;
+use gputriage_web::labelled::{Labelled, version_fact};
 use web_sys::HtmlElement;
 use yew::prelude::*;
 
-use crate::page::app::Msg;
+use crate::page::actions::Actions;
 use crate::page::fact_form::FactForm;
-use crate::page::result::Actions;
+use crate::page::message::Msg;
 use crate::page::widgets::prose;
-
-/// A layer, its name, its main fact, and a second fact with its prefix.
-type Drawn<'a> = (Layer, &'a str, &'a str, (&'a str, &'a str));
-
-/// From the hardware up.
-const LAYERS: [Drawn; 6] = [
-    (
-        Layer::Gpu,
-        "GPU",
-        "gpu",
-        ("compute_capability", "compute capability"),
-    ),
-    (
-        Layer::Driver,
-        "Driver",
-        "driver",
-        ("driver_cuda", "up to CUDA"),
-    ),
-    (Layer::Toolkit, "CUDA toolkit", "toolkit", ("", "")),
-    (Layer::Compiler, "Compiler", "gcc", ("", "")),
-    (
-        Layer::Torch,
-        "PyTorch",
-        "torch",
-        ("torch_cuda", "built for CUDA"),
-    ),
-    (Layer::Extension, "Extension", "", ("", "")),
-];
-
-/// The facts that fill the last layer when no package is blamed.
-const EXTENSIONS: [&str; 6] = [
-    "flash_attn",
-    "deepspeed",
-    "xformers",
-    "bitsandbytes",
-    "vllm",
-    "triton",
-];
 
 #[derive(Properties, PartialEq)]
 pub struct Props {
@@ -58,24 +21,16 @@ pub struct Props {
 
 #[component]
 pub fn Stack(Props { diagnosis, actions }: &Props) -> Html {
-    let first = diagnosis.findings.first();
-    let blamed = first.map_or(&[][..], |finding| &finding.layers);
-    let at_fault: Vec<usize> = (0..LAYERS.len())
-        .filter(|&index| blamed.contains(&LAYERS[index].0))
+    let stack = &diagnosis.stack;
+    let at_fault: Vec<usize> = (0..stack.len())
+        .filter(|&index| diagnosis.blamed_layers().contains(&stack[index].id))
         .collect();
     let sure = diagnosis.verdict == Verdict::Diagnosed;
-    let package = first
-        .and_then(|finding| finding.package.as_deref())
-        .filter(|package| *package != "torch");
-    let package = package.or(EXTENSIONS
-        .into_iter()
-        .find(|name| diagnosis.facts.contains_key(*name) && !blamed.contains(&Layer::Extension)));
-    let package_fact = package.unwrap_or_default().replace('-', "_");
 
     let row = |fact: &str, prefix: &str, placeholder: &'static str| {
         html! { <FactRow name={fact.to_owned()} prefix={prefix.to_owned()} {placeholder} diagnosis={diagnosis.clone()} actions={actions.clone()} /> }
     };
-    let layer = |(index, &(layer, name, main, (second, prefix))): (usize, &Drawn)| {
+    let layer = |(index, layer): (usize, &StackLayer)| {
         let link = match at_fault[..] {
             [top, .., _] if index == top => Some("link-top"),
             [.., _, bottom] if index == bottom => Some("link-bottom"),
@@ -86,47 +41,44 @@ pub fn Stack(Props { diagnosis, actions }: &Props) -> Html {
         let partner = at_fault
             .iter()
             .find(|&&other| other != index)
-            .map(|&other| LAYERS[other].1);
+            .map(|&other| &stack[other].title);
         let fault = match (partner, sure) {
             (Some(partner), true) => format!("does not fit {partner}"),
             (Some(partner), false) => format!("may not fit {partner}"),
             (None, true) => "at fault".into(),
             (None, false) => "suspect".into(),
         };
+        let main = match (layer.rows.first(), diagnosis.package_in(layer)) {
+            (Some(main), _) => row(&main.fact, &main.prefix, "not known"),
+            (None, Some(package)) if diagnosis.facts.contains_key(&version_fact(package)) => {
+                row(&version_fact(package), package, "")
+            }
+            (None, Some(package)) => {
+                html! { <div class="fact"><span class="value">{ package }</span></div> }
+            }
+            (None, None) => {
+                html! { <div class="fact"><span class="hint">{ "none named" }</span></div> }
+            }
+        };
+        let details = (layer.rows.iter().skip(1))
+            .filter(|detail| diagnosis.facts.contains_key(&detail.fact))
+            .map(|detail| html! { <div class="second">{ row(&detail.fact, &detail.prefix, "") }</div> });
         html! {
-            <li class={classes!("layer", link, faulty.then_some("faulty"))} data-layer={name.to_owned()}>
-                <p class="layer-name">{ name }if faulty { <span class="fault">{ fault }</span> }</p>
-                if layer != Layer::Extension {
-                    { row(main, if main == "gcc" { "gcc" } else { "" }, "not known") }
-                } else if diagnosis.facts.contains_key(&package_fact) {
-                    { row(&package_fact, package.unwrap_or_default(), "") }
-                } else if let Some(package) = package {
-                    <div class="fact"><span class="value">{ package }</span></div>
-                } else {
-                    <div class="fact"><span class="hint">{ "none named" }</span></div>
-                }
-                if diagnosis.facts.contains_key(second) {
-                    <div class="second">{ row(second, prefix, "") }</div>
-                }
+            <li class={classes!("layer", link, faulty.then_some("faulty"))} data-layer={layer.title.clone()}>
+                <p class="layer-name">{ &layer.title }if faulty { <span class="fault">{ fault }</span> }</p>
+                { main }
+                { for details }
             </li>
         }
     };
-    let drawn = |fact: &str| {
-        fact == package_fact
-            || LAYERS
-                .iter()
-                .any(|layer| layer.2 == fact || layer.3.0 == fact)
-    };
     let others: Vec<Html> = diagnosis
-        .facts
-        .keys()
-        .filter(|fact| !drawn(fact))
+        .other_facts()
         .map(|fact| row(fact, &format!("{}:", diagnosis.label(fact)), ""))
         .collect();
     html! {
         <section class="card stack" aria-labelledby="stack-heading">
             <h2 id="stack-heading">{ "Your stack" }</h2>
-            <ol class="layers">{ for LAYERS.iter().enumerate().map(layer) }</ol>
+            <ol class="layers">{ for stack.iter().enumerate().map(layer) }</ol>
             { for diagnosis.conflicts.iter().map(|each| conflict(each, diagnosis)) }
             if !others.is_empty() {
                 <details class="other-facts"><summary>{ format!("Other facts ({})", others.len()) }</summary>{ for others }</details>
@@ -202,7 +154,7 @@ fn FactRow(
                 </span>
             }
             if *editing {
-                <FactForm fact={name} label={label.to_owned()} engine={actions.engine.clone()} send={actions.send.clone()} {close} />
+                <FactForm fact={name} diagnosis={diagnosis.clone()} actions={actions.clone()} {close} />
             }
         </div>
     }

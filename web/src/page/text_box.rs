@@ -1,5 +1,8 @@
 //! The text box's content. Laying out a long text takes longer than diagnosing it, so it can wait.
 
+use std::cell::Cell;
+use std::rc::Rc;
+
 use web_sys::HtmlTextAreaElement;
 use yew::NodeRef;
 
@@ -10,11 +13,11 @@ pub const LONG: u32 = 4000;
 /// What the box has room for.
 const VISIBLE_LINES: usize = 3;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct TextBox {
     pub node: NodeRef,
-    /// It shows only the end of its text.
-    is_partial: bool,
+    /// The whole text, while the box shows only its end.
+    whole: Rc<Cell<Option<String>>>,
 }
 
 pub fn all_selected(element: &HtmlTextAreaElement) -> bool {
@@ -23,28 +26,28 @@ pub fn all_selected(element: &HtmlTextAreaElement) -> bool {
 }
 
 impl TextBox {
-    pub fn element(&self) -> Option<HtmlTextAreaElement> {
+    fn element(&self) -> Option<HtmlTextAreaElement> {
         self.node.cast()
     }
 
-    pub fn show(&mut self, text: &str) {
-        self.is_partial = false;
+    pub fn show(&self, text: &str) {
+        self.whole.set(None);
         if let Some(element) = self.element() {
             element.set_value(text);
         }
     }
 
     /// Shows what would be in view, until `complete` is called.
-    pub fn show_end(&mut self, text: &str) {
+    pub fn show_end(&self, text: &str) {
         let start = memchr::memrchr_iter(b'\n', text.as_bytes()).nth(VISIBLE_LINES - 1);
         let earliest = text.floor_char_boundary(text.len().saturating_sub(LONG as usize));
         self.show(&text[start.map_or(0, |at| at + 1).max(earliest)..]);
-        self.is_partial = true;
+        self.whole.set(Some(text.to_owned()));
     }
 
-    pub fn complete(&mut self, text: &str) {
-        if self.is_partial {
-            self.show(text);
+    pub fn complete(&self) {
+        if let Some(text) = self.whole.take() {
+            self.show(&text);
             self.go_to_end();
         }
     }

@@ -3,12 +3,10 @@
 use gputriage_core::input::{Sink, Unpacker};
 use gputriage_core::report::{Report, ReportError};
 use gputriage_web::log_text::LogText;
-use gputriage_web::protocol::{Kind, Refusal};
+use gputriage_web::protocol::{Kind, RequestError};
 use js_sys::Uint8Array;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::Blob;
-
-use crate::worker::bad_input;
 
 /// Between pieces the worker hears the page, and so learns of a newer input.
 const PIECE_BYTES: f64 = (4 << 20) as f64;
@@ -26,15 +24,15 @@ impl Source {
     /// Hands the bytes to `each` in order, until that refuses.
     pub async fn pieces(
         &self,
-        each: &mut dyn FnMut(&[u8]) -> Result<(), Refusal>,
-    ) -> Result<(), Refusal> {
+        each: &mut dyn FnMut(&[u8]) -> Result<(), RequestError>,
+    ) -> Result<(), RequestError> {
         let request = |start: f64| {
             self.blob
                 .slice_with_f64_and_f64(start, start + PIECE_BYTES)
                 .map(|piece| piece.array_buffer())
         };
         let unreadable = |_| {
-            bad_input(format!(
+            RequestError::input(format!(
                 "{}: it could not be read; if it has changed or moved, choose it again",
                 self.name
             ))
@@ -62,24 +60,28 @@ impl Source {
 /// Decodes sources for the viewer, as the engine did for the diagnosis.
 pub async fn decode(
     sources: &[Source],
-    go_on: &dyn Fn() -> Result<(), Refusal>,
-) -> Result<Vec<LogText>, Refusal> {
-    let mut shelf = Shelf {
+    check_cancelled: &dyn Fn() -> Result<(), RequestError>,
+) -> Result<Vec<LogText>, RequestError> {
+    let mut decoded = DecodedLogs {
         logs: Vec::new(),
-        room: VIEWER_BYTES,
+        bytes_left: VIEWER_BYTES,
         expected: 0,
     };
     for source in sources {
-        shelf.expected = (source.blob.size() as usize).min(shelf.room);
+        decoded.expected = (source.blob.size() as usize).min(decoded.bytes_left);
         let mut unpacker = Unpacker::new(&source.name);
         source
             .pieces(&mut |bytes| {
-                go_on().and_then(|()| unpacker.feed(bytes, &mut shelf).map_err(bad_input))
+                check_cancelled().and_then(|()| {
+                    unpacker
+                        .feed(bytes, &mut decoded)
+                        .map_err(RequestError::input)
+                })
             })
             .await?;
-        unpacker.finish(&mut shelf).map_err(bad_input)?;
+        unpacker.finish(&mut decoded).map_err(RequestError::input)?;
     }
-    Ok(shelf.logs)
+    Ok(decoded.logs)
 }
 
 /// A blob is a probe report if it holds one and nothing else, in whichever encoding.
@@ -110,14 +112,14 @@ fn is_meant_as_report(text: &str) -> bool {
     }
 }
 
-struct Shelf {
+struct DecodedLogs {
     logs: Vec<LogText>,
-    room: usize,
+    bytes_left: usize,
     /// The likely size of the next log.
     expected: usize,
 }
 
-impl Sink for Shelf {
+impl Sink for DecodedLogs {
     fn begin(&mut self, name: &str) {
         self.logs.push(LogText::new(
             &gputriage_core::printable(name),
@@ -127,7 +129,7 @@ impl Sink for Shelf {
 
     fn text(&mut self, text: &str) {
         if let Some(log) = self.logs.last_mut() {
-            log.push(text, &mut self.room);
+            log.push(text, &mut self.bytes_left);
         }
     }
 

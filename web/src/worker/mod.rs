@@ -7,7 +7,7 @@ mod session;
 use std::rc::Rc;
 
 use gputriage_core::share;
-use gputriage_web::protocol::{Refusal, Request};
+use gputriage_web::protocol::{Request, RequestError};
 use js_sys::Array;
 use serde::Serialize;
 use wasm_bindgen::prelude::*;
@@ -47,8 +47,7 @@ async fn answer(session: Rc<Session>, message: Array) {
         .map(JsCast::unchecked_into)
         .collect();
     let answer = match request {
-        Err(error) => json::<()>(Err(Refusal::Engine(error.to_string()))),
-        Ok(Request::WarmUp) => json(session.warm_up()),
+        Err(error) => json::<()>(Err(RequestError::Engine(error.to_string()))),
         Ok(Request::Classify) => json(Ok(logs::classify(&blobs).await)),
         Ok(Request::Read { sources, facts }) => {
             let sources = sources
@@ -63,7 +62,7 @@ async fn answer(session: Rc<Session>, message: Array) {
         }
         Ok(Request::Supply { fact, value }) => json(session.supply(&fact, &value)),
         Ok(Request::OpenLink { fragment }) => {
-            json(share::from_fragment(&fragment).map_err(bad_input))
+            json(share::from_fragment(&fragment).map_err(RequestError::input))
         }
         Ok(Request::Index) => json(session.index().await),
         Ok(Request::Lines {
@@ -81,10 +80,6 @@ async fn answer(session: Rc<Session>, message: Array) {
     post(answer.into());
 }
 
-fn json<T: Serialize>(answer: Result<T, Refusal>) -> String {
+fn json<T: Serialize>(answer: Result<T, RequestError>) -> String {
     serde_json::to_string(&answer).unwrap_or_default()
-}
-
-fn bad_input(error: impl ToString) -> Refusal {
-    Refusal::Input(error.to_string())
 }

@@ -3,18 +3,15 @@
 use std::cell::{Cell, RefCell};
 use std::rc::Rc;
 
-use gloo::timers::callback::Timeout;
 use gputriage_core::{Diagnosis, InputError, RuleFile, Rules, Triage};
+use gputriage_web::labelled::Labelled;
 use gputriage_web::log_text::LogText;
-use gputriage_web::protocol::{Kind, Labelled, LogInfo, Reading, Refusal};
+use gputriage_web::protocol::{Kind, LogInfo, Reading, RequestError};
 
-use crate::worker::bad_input;
 use crate::worker::logs::{self, Source};
 
 /// A smaller input is read before a progress bar could be seen.
 const PROGRESS_FROM_BYTES: f64 = 8e6;
-const PATTERNS_PER_TURN: usize = 10;
-const WARM_UP: &[u8] = include_bytes!("../../examples/deepspeed-build.log");
 
 pub struct Session {
     builtin: &'static Rules,
@@ -22,10 +19,10 @@ pub struct Session {
     custom: RefCell<(Vec<(String, String)>, &'static Rules)>,
     /// Counts readings. One that finds a higher number here has been cancelled.
     reading: Cell<u32>,
-    done: RefCell<Option<Done>>,
+    done: RefCell<Option<FinishedReading>>,
 }
 
-struct Done {
+struct FinishedReading {
     rules: &'static Rules,
     triage: Triage<'static>,
     diagnosis: Rc<Diagnosis>,
@@ -44,20 +41,13 @@ impl Session {
         }
     }
 
-    /// Has the engine's code and its patterns compiled while the user is still finding their log.
-    pub fn warm_up(&self) -> Result<Labelled, Refusal> {
-        let diagnosis = gputriage_core::diagnose(self.builtin, "example", WARM_UP);
-        compile_in_turns(self.builtin.compile_ahead());
-        Ok(Labelled::new(diagnosis.map_err(bad_input)?, self.builtin))
-    }
-
     /// Fails once another reading has begun.
-    fn until_next_reading(&self) -> impl Fn() -> Result<(), Refusal> {
+    fn cancellation_check(&self) -> impl Fn() -> Result<(), RequestError> {
         let mine = self.reading.get();
         move || {
             (self.reading.get() == mine)
                 .then_some(())
-                .ok_or(Refusal::Cancelled)
+                .ok_or(RequestError::Cancelled)
         }
     }
 
@@ -66,10 +56,10 @@ impl Session {
         sources: Vec<Source>,
         facts: &[(String, String)],
         progress: &dyn Fn(f64),
-    ) -> Result<Reading, Refusal> {
+    ) -> Result<Reading, RequestError> {
         self.reading.update(|reading| reading + 1);
         self.done.take();
-        let go_on = self.until_next_reading();
+        let check_cancelled = self.cancellation_check();
         let (rule_files, mut sources): (Vec<_>, Vec<_>) = sources
             .into_iter()
             .partition(|source| source.kind == Kind::Rules);
@@ -77,17 +67,17 @@ impl Session {
         let mut problems = Vec::new();
         let mut errors = Vec::new();
         let mut triage = loop {
-            match feed(rules, &sources, &mut errors, &go_on, progress).await {
+            match feed(rules, &sources, &mut errors, &check_cancelled, progress).await {
                 Ok(triage) => break triage,
                 // Half a file could mislead, so the rest is read again without it.
-                Err((index, Refusal::Input(problem))) => {
+                Err((index, RequestError::Input(problem))) => {
                     sources.remove(index);
                     problems.push(problem);
                 }
-                Err((_, refusal)) => return Err(refusal),
+                Err((_, error)) => return Err(error),
             }
         };
-        go_on()?;
+        check_cancelled()?;
         errors.iter().for_each(|error| triage.pass_over(error));
         if sources.is_empty() {
             return Ok(Reading {
@@ -102,7 +92,7 @@ impl Session {
         );
         let diagnosis = triage.diagnose();
         sources.retain(|source| source.kind == Kind::Log);
-        self.done.replace(Some(Done {
+        self.done.replace(Some(FinishedReading {
             rules,
             triage,
             diagnosis: Rc::new(diagnosis.clone()),
@@ -115,7 +105,7 @@ impl Session {
         })
     }
 
-    async fn rules(&self, files: &[Source]) -> Result<&'static Rules, Refusal> {
+    async fn rules(&self, files: &[Source]) -> Result<&'static Rules, RequestError> {
         if files.is_empty() {
             return Ok(self.builtin);
         }
@@ -133,69 +123,65 @@ impl Session {
             *custom = (
                 texts.clone(),
                 Box::leak(Box::new(
-                    Rules::with_files(files.collect()).map_err(bad_input)?,
+                    Rules::with_files(files.collect()).map_err(RequestError::input)?,
                 )),
             );
         }
         Ok(custom.1)
     }
 
-    pub fn supply(&self, fact: &str, value: &str) -> Result<Labelled, Refusal> {
+    pub fn supply(&self, fact: &str, value: &str) -> Result<Labelled, RequestError> {
         let mut done = self.done.borrow_mut();
-        let done = done.as_mut().ok_or(Refusal::Cancelled)?;
-        done.triage.supply(fact, value).map_err(bad_input)?;
+        let done = done.as_mut().ok_or(RequestError::Cancelled)?;
+        done.triage
+            .supply(fact, value)
+            .map_err(RequestError::input)?;
         let diagnosis = done.triage.diagnose();
         done.diagnosis = Rc::new(diagnosis.clone());
         Ok(Labelled::new(diagnosis, done.rules))
     }
 
-    pub fn diagnosis(&self) -> Result<Rc<Diagnosis>, Refusal> {
+    pub fn diagnosis(&self) -> Result<Rc<Diagnosis>, RequestError> {
         self.done
             .borrow()
             .as_ref()
             .map(|done| done.diagnosis.clone())
-            .ok_or(Refusal::Cancelled)
+            .ok_or(RequestError::Cancelled)
     }
 
     /// Reads the logs a second time, so that the diagnosis never waits for the viewer.
-    pub async fn index(&self) -> Result<Vec<LogInfo>, Refusal> {
-        let go_on = self.until_next_reading();
+    pub async fn index(&self) -> Result<Vec<LogInfo>, RequestError> {
+        let check_cancelled = self.cancellation_check();
         let sources = self
             .done
             .borrow()
             .as_ref()
-            .ok_or(Refusal::Cancelled)?
+            .ok_or(RequestError::Cancelled)?
             .sources
             .clone();
-        let logs = logs::decode(&sources, &go_on).await?;
-        go_on()?;
+        let logs = logs::decode(&sources, &check_cancelled).await?;
+        check_cancelled()?;
         let infos = logs.iter().map(LogText::info).collect();
         self.done
             .borrow_mut()
             .as_mut()
-            .ok_or(Refusal::Cancelled)?
+            .ok_or(RequestError::Cancelled)?
             .logs = logs;
         Ok(infos)
     }
 
-    pub fn with_log<T>(&self, log: usize, look: impl FnOnce(&LogText) -> T) -> Result<T, Refusal> {
+    pub fn with_log<T>(
+        &self,
+        log: usize,
+        look: impl FnOnce(&LogText) -> T,
+    ) -> Result<T, RequestError> {
         self.done
             .borrow()
             .as_ref()
             .and_then(|done| done.logs.get(log))
             .map(look)
-            .ok_or(Refusal::Cancelled)
+            .ok_or(RequestError::Cancelled)
     }
-}
-
-/// Between turns the worker answers the page.
-fn compile_in_turns(mut steps: impl Iterator + 'static) {
-    let turn = move || {
-        if steps.nth(PATTERNS_PER_TURN).is_some() {
-            compile_in_turns(steps);
-        }
-    };
-    Timeout::new(0, turn).forget();
 }
 
 /// On failure, also says which source failed. If that is a log, the reason is added to `errors`.
@@ -203,9 +189,9 @@ async fn feed(
     rules: &'static Rules,
     sources: &[Source],
     errors: &mut Vec<InputError>,
-    go_on: &dyn Fn() -> Result<(), Refusal>,
+    check_cancelled: &dyn Fn() -> Result<(), RequestError>,
     progress: &dyn Fn(f64),
-) -> Result<Triage<'static>, (usize, Refusal)> {
+) -> Result<Triage<'static>, (usize, RequestError)> {
     let mut triage = Triage::new(rules);
     let total: f64 = sources.iter().map(|source| source.blob.size()).sum();
     let mut read = 0.0;
@@ -214,31 +200,31 @@ async fn feed(
             Kind::Report => triage.open_report(&source.name),
             _ => triage.open(&source.name),
         };
-        let mut refuse = |error: InputError| {
+        let mut record = |error: InputError| {
             errors.extend((source.kind == Kind::Log).then(|| error.clone()));
-            bad_input(error)
+            RequestError::input(error)
         };
         let mut each = |bytes: &[u8]| {
-            go_on()?;
+            check_cancelled()?;
             if total >= PROGRESS_FROM_BYTES {
                 progress(read / total);
             }
             read += bytes.len() as f64;
-            input.feed(bytes).map_err(&mut refuse)
+            input.feed(bytes).map_err(&mut record)
         };
         source
             .pieces(&mut each)
             .await
-            .map_err(|refusal| (index, refusal))?;
-        input.close().map_err(|error| (index, refuse(error)))?;
+            .map_err(|error| (index, error))?;
+        input.close().map_err(|error| (index, record(error)))?;
     }
     Ok(triage)
 }
 
-async fn rule_text(file: &Source) -> Result<String, Refusal> {
+async fn rule_text(file: &Source) -> Result<String, RequestError> {
     let limit = gputriage_core::rules::MAX_RULE_FILE_BYTES;
     if file.blob.size() > limit as f64 {
-        return Err(bad_input(format!(
+        return Err(RequestError::input(format!(
             "{}: it is over the limit of {} KiB for a rule file",
             file.name,
             limit >> 10
@@ -251,5 +237,5 @@ async fn rule_text(file: &Source) -> Result<String, Refusal> {
     };
     file.pieces(&mut collect).await?;
     String::from_utf8(bytes)
-        .map_err(|_| bad_input(format!("{}: a rule file must be UTF-8", file.name)))
+        .map_err(|_| RequestError::input(format!("{}: a rule file must be UTF-8", file.name)))
 }

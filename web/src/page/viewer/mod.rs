@@ -7,12 +7,13 @@ use std::ops::Range;
 use std::rc::Rc;
 
 use gputriage_web::folding::{Layout, Row};
+use gputriage_web::labelled::Labelled;
 use gputriage_web::prose::{counted, grouped};
-use gputriage_web::protocol::{Labelled, Line, LogInfo, Matches, Refusal, Request};
+use gputriage_web::protocol::{Line, LogInfo, Matches, Request, RequestError};
 use web_sys::{HtmlElement, HtmlInputElement, HtmlSelectElement};
 use yew::prelude::*;
 
-use self::rows::Mark;
+use self::rows::{Mark, Tag};
 use self::scroll::Scroll;
 use crate::page::browser;
 use crate::page::engine::Engine;
@@ -45,7 +46,7 @@ pub struct Props {
 }
 
 pub enum Msg {
-    Indexed(u32, Result<Vec<LogInfo>, Refusal>),
+    Indexed(u32, Result<Vec<LogInfo>, RequestError>),
     Lines(Vec<Line>),
     Scrolled,
     Choose(usize),
@@ -118,13 +119,13 @@ impl Component for Viewer {
                     .first()
                     .and_then(|first| first.evidence.first())
                     .or(diagnosis.error.as_ref());
-                let telling =
+                let quoted_log =
                     quote.and_then(|quote| logs.iter().position(|log| log.name == quote.file));
                 self.logs = Some(logs);
-                self.open(ctx, telling.unwrap_or(0));
+                self.open(ctx, quoted_log.unwrap_or(0));
                 self.follow_jump(ctx);
             }
-            Msg::Indexed(_, Err(Refusal::Input(reason) | Refusal::Engine(reason))) => {
+            Msg::Indexed(_, Err(RequestError::Input(reason) | RequestError::Engine(reason))) => {
                 self.failure = Some(reason)
             }
             Msg::Indexed(..) => return false,
@@ -184,7 +185,7 @@ impl Component for Viewer {
         let set = |node: &NodeRef, property, pixels: f64| {
             let _ = node.cast::<HtmlElement>().map(|node| {
                 node.style()
-                    .set_property(property, &format!("{}px", pixels as i64))
+                    .set_property(property, &format!("{pixels:.0}px"))
             });
         };
         set(&self.sheet, "height", self.scroll().height());
@@ -242,12 +243,12 @@ impl Viewer {
     fn lay_out(&mut self, ctx: &Context<Self>) {
         let Some(info) = self.info() else { return };
         let (lines, marks) = (info.lines, rows::marks(&ctx.props().diagnosis, &info.name));
-        let telling = marks
+        let important = marks
             .iter()
-            .filter(|mark| mark.tag != rows::HARMLESS)
+            .filter(|mark| mark.tag != Tag::Harmless)
             .map(|mark| mark.line);
         let around = |line: u64| line.saturating_sub(CONTEXT)..line + CONTEXT + 1;
-        let mut open: Vec<_> = telling
+        let mut open: Vec<_> = important
             .chain(self.current)
             .chain([1, lines])
             .map(around)

@@ -8,16 +8,36 @@ use gputriage_web::prose::counted;
 use gputriage_web::protocol::Line;
 use yew::prelude::*;
 
-/// The tag of a line that looks alarming and is not. Such lines stay folded.
-pub const HARMLESS: &str = "harmless";
+#[derive(Clone, Copy, PartialEq)]
+pub enum Tag {
+    Cause,
+    Clue,
+    Symptom,
+    Error,
+    /// The line looks alarming and is not. It stays folded.
+    Harmless,
+}
+
+impl Tag {
+    /// Both the label and the class in the style sheet.
+    fn name(self) -> &'static str {
+        match self {
+            Self::Cause => "cause",
+            Self::Clue => "clue",
+            Self::Symptom => "symptom",
+            Self::Error => "error",
+            Self::Harmless => "harmless",
+        }
+    }
+}
 
 pub struct Mark {
     pub line: u64,
-    pub tag: &'static str,
+    pub tag: Tag,
     text: String,
 }
 
-/// The lines of one file that the diagnosis quotes, most telling first.
+/// The lines of one file that the diagnosis quotes, most important first.
 pub fn marks(diagnosis: &Diagnosis, file: &str) -> Vec<Mark> {
     let mut marks = Vec::new();
     let mut mark = |tag, quotes: &[Quote]| {
@@ -30,12 +50,15 @@ pub fn marks(diagnosis: &Diagnosis, file: &str) -> Vec<Mark> {
     };
     for (index, finding) in diagnosis.findings.iter().enumerate() {
         let is_root = index == 0 && diagnosis.verdict == Verdict::Diagnosed;
-        mark(if is_root { "cause" } else { "clue" }, &finding.evidence);
-        mark("symptom", &finding.symptoms);
+        mark(
+            if is_root { Tag::Cause } else { Tag::Clue },
+            &finding.evidence,
+        );
+        mark(Tag::Symptom, &finding.symptoms);
     }
-    mark("error", diagnosis.error.as_slice());
-    mark("symptom", &diagnosis.wrappers);
-    mark(HARMLESS, &diagnosis.noise);
+    mark(Tag::Error, diagnosis.error.as_slice());
+    mark(Tag::Symptom, &diagnosis.wrappers);
+    mark(Tag::Harmless, &diagnosis.noise);
     marks
 }
 
@@ -53,7 +76,7 @@ pub fn line(
         (Some(line), _) => &line.text,
         (None, _) => "",
     };
-    let tag = mark.map(|mark| mark.tag);
+    let tag = mark.map(|mark| mark.tag.name());
     html! {
         <div key={number} class={classes!("row", tag, current.then_some("current"))} aria-current={current.then_some("true")}>
             <span class="number">{ number }</span>
