@@ -19,6 +19,7 @@ mod values;
 use std::collections::BTreeMap;
 
 pub use crate::model::Explanation;
+pub use format::{StackLayer, StackRow};
 pub use inventory::Inventory;
 pub(crate) use layout::{Layout, Prefixes, Tone};
 pub(crate) use load::Source;
@@ -44,6 +45,7 @@ pub struct Rules {
     pub(crate) signs: Vec<OwnedSign>,
     pub(crate) facts: BTreeMap<String, FactKind>,
     pub(crate) implications: Vec<Implication>,
+    stack: Vec<StackLayer>,
     pub(crate) layout: Layout,
     pub(crate) tables: Tables,
     pub(crate) machine: MachineRules,
@@ -131,6 +133,16 @@ impl Rules {
     /// What to call a fact in a sentence.
     pub fn fact_label(&self, name: &str) -> Option<&str> {
         self.facts.get(name).map(|fact| fact.label.as_str())
+    }
+
+    /// A value that shows the form of a fact.
+    pub fn fact_example(&self, name: &str) -> Option<&str> {
+        self.facts.get(name)?.example.as_deref()
+    }
+
+    /// The layers in the picture of the stack, from the hardware up.
+    pub fn stack(&self) -> &[StackLayer] {
+        &self.stack
     }
 
     /// JSON Schemas for editors, by the kind of rule file.
