@@ -94,3 +94,12 @@ test("unrecognised shows the real error, not its wrapper", async ({ page }) => {
   await shows(page, "[data-verdict=unrecognised] .verdict + .evidence .quoted", "KeyError: 'labels'");
   assert.equal(await page.locator(".probe").count(), 0);
 });
+
+test("no failure is green only for a run that is seen to end well, and shows what it set aside", async ({ page }) => {
+  const caught = 'Traceback (most recent call last):\n  File "cache.py", line 3, in warm_up\nKeyError: 7\n';
+  await paste(page, `${caught}{'train_runtime': 4.1, 'train_samples_per_second': 9.6}\n`);
+  await shows(page, ".result:not(.unconfirmed) .verdict h2", "Nothing in this log failed");
+  await shows(page, ".survived", "KeyError: 7");
+  await paste(page, "Loading the model\n");
+  await shows(page, ".result.unconfirmed .verdict h2", "No error was found");
+});

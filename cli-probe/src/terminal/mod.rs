@@ -51,18 +51,14 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> String {
             }
         }
         Verdict::NoFailure => {
-            let is_shown = diagnosis.ended_well || diagnosis.ask.is_empty();
-            headline(
-                &mut page,
-                if is_shown { GOOD } else { STRONG },
-                "no failure",
-            );
-            for group in diagnosis.survived.chunk_by(|a, b| a.reason == b.reason) {
-                page.heading(
-                    HELP,
-                    &format!("set aside, since {}:", group[0].reason.describe()),
-                );
-                let quotes: Vec<_> = group.iter().map(|one| one.quote.clone()).collect();
+            let style = if diagnosis.is_silent_on_its_end() {
+                STRONG
+            } else {
+                GOOD
+            };
+            headline(&mut page, style, "no failure");
+            for (reason, quotes) in diagnosis.survived_by_reason() {
+                page.heading(HELP, &format!("set aside, since {}:", reason.describe()));
                 page.quotes(&quotes, Style::new());
             }
             asks(&mut page, "if something did go wrong:", &diagnosis.ask);

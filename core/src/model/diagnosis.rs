@@ -208,6 +208,20 @@ pub struct Unread {
 }
 
 impl Diagnosis {
+    /// No failure was found in a log that does not show how its run ended.
+    pub fn is_silent_on_its_end(&self) -> bool {
+        self.verdict == Verdict::NoFailure && !self.ended_well && !self.ask.is_empty()
+    }
+
+    /// The survived errors in the log's order, with neighbours of one reason together.
+    pub fn survived_by_reason(&self) -> Vec<(Survival, Vec<Quote>)> {
+        let groups = self.survived.chunk_by(|a, b| a.reason == b.reason);
+        let quotes = |group: &[Survived]| group.iter().map(|one| one.quote.clone()).collect();
+        groups
+            .map(|group| (group[0].reason, quotes(group)))
+            .collect()
+    }
+
     /// The first of `unread`, and a count of the rest, as few enough entries to show.
     pub fn unread_in_brief(&self) -> Vec<Unread> {
         let (shown, rest) = self.unread.split_at(self.unread.len().min(10));

@@ -51,7 +51,7 @@ pub fn ResultView(props: &Props) -> Html {
         },
     };
     html! {
-        <div class="result" data-verdict={diagnosis.verdict.name()}>
+        <div class={classes!("result", diagnosis.is_silent_on_its_end().then_some("unconfirmed"))} data-verdict={diagnosis.verdict.name()}>
             <div class="answer">
                 { answer(diagnosis, &actions) }
                 { unread(diagnosis) }
@@ -120,12 +120,15 @@ fn answer(diagnosis: &Rc<Labelled>, actions: &Actions) -> Html {
                     { section("new-rule", "Is this a GPU-stack failure that we should know?", new_rule_offer()) }
                     { others }
                 } else {
-                    { asks("Run this to find out", diagnosis, actions) }
+                    if diagnosis.verdict != Verdict::NoFailure {
+                        { asks("Run this to find out", diagnosis, actions) }
+                    }
                     { others }
                     { error(diagnosis, "Where it failed", actions) }
                 }
                 { forecasts }
                 if diagnosis.verdict == Verdict::NoFailure {
+                    { survived(diagnosis, actions) }
                     if !diagnosis.noise.is_empty() {
                         { section("harmless", "These look alarming, but are harmless", finding::quotes(&diagnosis.noise, actions)) }
                     }
@@ -133,6 +136,18 @@ fn answer(diagnosis: &Rc<Labelled>, actions: &Actions) -> Html {
                 }
             </article>
         },
+    }
+}
+
+fn survived(diagnosis: &Diagnosis, actions: &Actions) -> Html {
+    let groups = diagnosis.survived_by_reason().into_iter();
+    let groups = groups.map(|(reason, quotes)| {
+        html! { <><p>{ format!("After these, {}:", reason.describe()) }</p>{ finding::quotes(&quotes, actions) }</> }
+    });
+    html! {
+        if !diagnosis.survived.is_empty() {
+            { section("survived", "Errors that were set aside", groups.collect()) }
+        }
     }
 }
 
@@ -162,6 +177,7 @@ fn heading_without_cause(diagnosis: &Diagnosis) -> Html {
     let kicker = match diagnosis.verdict {
         Verdict::Diagnosed | Verdict::Undetermined => "More is needed",
         Verdict::Unrecognised => "Not a known cause",
+        Verdict::NoFailure if diagnosis.is_silent_on_its_end() => "No failure found",
         Verdict::NoFailure => "No failure",
     };
     html! {
