@@ -22,19 +22,35 @@ inputs:
 runs:
   using: composite
   steps:
+    - id: release
+      name: Download a released gputriage
+      shell: bash
+      run: bash "$GITHUB_ACTION_PATH/action/step.sh" download
+      env:
+        ACTION_REPOSITORY: ${{ github.action_repository }}
+        ACTION_REF: ${{ github.action_ref }}
     - id: sources
       name: Name this version
+      if: steps.release.outputs.found != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/step.sh" key
     - id: cache
-      uses: actions/cache@v4
+      if: steps.release.outputs.found != 'true'
+      uses: actions/cache/restore@v5
       with:
         path: ${{ runner.temp }}/gputriage
         key: gputriage-${{ runner.os }}-${{ runner.arch }}-${{ steps.sources.outputs.key }}
-    - name: Build gputriage
-      if: steps.cache.outputs.cache-hit != 'true'
+    - id: build
+      name: Build gputriage
+      if: steps.release.outputs.found != 'true' && steps.cache.outputs.cache-hit != 'true'
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/step.sh" build
+    # A run that an issue started may only read the cache.
+    - if: steps.build.outcome == 'success' && !github.event.issue
+      uses: actions/cache/save@v5
+      with:
+        path: ${{ runner.temp }}/gputriage
+        key: ${{ steps.cache.outputs.cache-primary-key }}
     - name: Answer the issue
       shell: bash
       run: bash "$GITHUB_ACTION_PATH/action/step.sh" answer

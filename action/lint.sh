@@ -11,7 +11,7 @@ cp -R .github action.yml "$copy"
 mkdir -p "$copy/.github/workflows"
 awk -v folder="$copy/.github/workflows" '
     /^```/ { file = $0 == "```yaml" ? folder "/docs-line-" NR ".yml" : ""; next }
-    file { sub("OWNER/gputriage@COMMIT", "./"); print > file }
+    file { sub("OWNER/gputriage@[A-Z]+", "./"); print > file }
     file { found = 1 }
     END { exit !found }
 ' docs/maintainers.md

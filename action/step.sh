@@ -18,7 +18,35 @@ switch() {
     esac
 }
 
+# Whether the run was started to fill the cache, and has no issue to answer.
+only_fills_the_cache() {
+    [[ "${GITHUB_EVENT_NAME:-}" =~ ^(push|schedule|workflow_dispatch)$ ]]
+}
+
 case "${1:-}" in
+    download)
+        # Whoever names a commit gets that commit's code, and not a file that can be replaced.
+        [[ "${ACTION_REF:-}" =~ ^v[0-9]+\.[0-9]+\.[0-9]+$ ]] || exit 0
+        case "${RUNNER_OS:-}-${RUNNER_ARCH:-}" in
+            Linux-X64) target=x86_64-unknown-linux-gnu ;;
+            Linux-ARM64) target=aarch64-unknown-linux-gnu ;;
+            *) exit 0 ;;
+        esac
+        name="gputriage-${ACTION_REF#v}-$target"
+        mkdir -p "$root/bin"
+        cd "$(mktemp -d "$RUNNER_TEMP/release.XXXXXX")"
+        for file in SHA256SUMS "$name.tar.gz"; do
+            if ! curl --fail --silent --show-error --location --retry 2 --max-time 120 --output "$file" \
+                "$GITHUB_SERVER_URL/$ACTION_REPOSITORY/releases/download/$ACTION_REF/$file"; then
+                echo "::notice::the release $ACTION_REF has no $file to download, so gputriage comes from the cache or is built"
+                exit 0
+            fi
+        done
+        grep -qxF "$(sha256sum "$name.tar.gz")" SHA256SUMS ||
+            fail "$name.tar.gz is not the file that the release's SHA256SUMS names: run the job again"
+        tar -xzf "$name.tar.gz" -C "$root/bin" --strip-components 1 "$name/gputriage"
+        echo "found=true" >>"$GITHUB_OUTPUT"
+        ;;
     key)
         # A branch or tag can move, so the cache goes by content. The image decides the C library.
         cd "$GITHUB_ACTION_PATH"
@@ -27,12 +55,17 @@ case "${1:-}" in
         echo "key=${ImageOS:-}-$sum" >>"$GITHUB_OUTPUT"
         ;;
     build)
+        only_fills_the_cache ||
+            echo "::warning::this answer waits for a build, which a run for an issue cannot cache: name a release of the Action, or add the cache workflow of docs/maintainers.md"
         command -v cargo >/dev/null || fail "cargo is not on this runner: install Rust in an earlier step"
         # Away from the workspace, whose own Rust settings are not ours.
         cd "$GITHUB_ACTION_PATH"
         cargo install --locked --path cli-probe --root "$root"
         ;;
     answer)
+        if only_fills_the_cache; then
+            exec "$root/bin/gputriage" --version
+        fi
         arguments=(triage issue)
         if [[ -n "${INPUT_RULES:-}" ]]; then
             [[ -d "$INPUT_RULES" ]] ||
@@ -43,5 +76,5 @@ case "${1:-}" in
         if switch dry-run "${INPUT_DRY_RUN:-}"; then arguments+=(--dry-run); fi
         exec "$root/bin/gputriage" "${arguments[@]}"
         ;;
-    *) fail "usage: step.sh key|build|answer" ;;
+    *) fail "usage: step.sh download|key|build|answer" ;;
 esac

@@ -10,16 +10,19 @@ body:
     validations:
       required: true
   - type: textarea
+    id: report
+    attributes:
+      label: gputriage's report
+      description: If you came from gputriage's page, the report is on your clipboard. Paste it here.
+  - type: textarea
     id: log
     attributes:
       label: Log
       description: >-
-        The output as text, from the command on. The cause is usually far above the last error.
+        Needed unless you pasted a report. The output as text, from the command on. The cause is usually far above the last error.
         If it is too long, paste its end here and attach all of it below.
         Issues are public, so look for tokens and names first.
       render: text
-    validations:
-      required: true
   - type: textarea
     id: probe
     attributes:

@@ -1,4 +1,5 @@
 # A tag such as v1.2.3 makes a draft release with a wheel and an archive for each platform.
+# Once it is published, the Action downloads the Linux archives and SHA256SUMS by these names.
 name: Release
 
 on:
@@ -20,10 +21,10 @@ jobs:
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 40
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v5
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.12"
       - run: rustup update stable
@@ -33,7 +34,7 @@ jobs:
       - run: release/build.sh packages
       - if: runner.os == 'Linux'
         run: tests/install/packages.sh packages
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: packages-${{ matrix.runner }}
           path: packages
@@ -45,7 +46,7 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/download-artifact@v4
+      - uses: actions/download-artifact@v8
         with:
           merge-multiple: true
       - run: sha256sum gputriage-* >SHA256SUMS

@@ -70,6 +70,77 @@ fn the_cache_key_follows_the_rules() {
     assert!(keys[0] == keys[1] && keys[1] != keys[2], "{keys:?}");
 }
 
+/// Publishes a release as `release/build.sh` packs it, with a program that only says who it is.
+#[cfg(target_os = "linux")]
+fn publish(project: &Project) {
+    let name = "gputriage-1.2.3-x86_64-unknown-linux-gnu";
+    project.write(
+        &format!("{name}/gputriage"),
+        "#!/bin/sh\necho released \"$@\"\n",
+    );
+    let pack = format!(
+        "chmod +x {name}/* && tar -czf {name}.tar.gz {name} && sha256sum {name}.tar.gz >SHA256SUMS"
+    );
+    Outcome::of(project.command("sh").args(["-c", &pack])).succeeds();
+    for file in [format!("{name}.tar.gz"), "SHA256SUMS".into()] {
+        let bytes = std::fs::read(project.folder.path().join(&file)).unwrap();
+        project.github.state().files.insert(file, bytes);
+    }
+}
+
+/// Runs the step, and says whether it found a program.
+#[cfg(target_os = "linux")]
+fn download(project: &Project, reference: &str) -> (Outcome, bool) {
+    let output = project.folder.path().join("output");
+    project.write("output", "");
+    let variables = [
+        ("ACTION_REPOSITORY", "acme/gputriage"),
+        ("ACTION_REF", reference),
+        ("RUNNER_OS", "Linux"),
+        ("RUNNER_ARCH", "X64"),
+        ("GITHUB_OUTPUT", output.to_str().unwrap()),
+    ];
+    let outcome = step(project, "download", &variables);
+    (
+        outcome,
+        std::fs::read_to_string(output).unwrap() == "found=true\n",
+    )
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_release_is_downloaded_and_checked_and_a_commit_is_not() {
+    let project = Project::with_issue("");
+    let (outcome, found) = download(&project, "v1.2.3");
+    assert!(outcome.succeeds().contains("has no SHA256SUMS") && !found);
+
+    publish(&project);
+    project.github.state().requests.clear();
+    let (outcome, found) = download(&project, "0a1b2c3d");
+    assert!(outcome.succeeds().is_empty() && !found);
+    assert!(project.github.state().requests.is_empty());
+
+    assert!(download(&project, "v1.2.3").1);
+    assert!(
+        project
+            .github
+            .state()
+            .requests
+            .iter()
+            .all(|(_, token)| token.is_none())
+    );
+    let answer = |event| step(&project, "answer", &[("GITHUB_EVENT_NAME", event)]).succeeds();
+    assert_eq!(answer("issues"), "released triage issue\n");
+    assert_eq!(answer("schedule"), "released --version\n");
+
+    for (name, bytes) in &mut project.github.state().files {
+        bytes.extend(name.ends_with(".gz").then_some(0));
+    }
+    let (outcome, found) = download(&project, "v1.2.3");
+    outcome.fails_with("SHA256SUMS");
+    assert!(!found);
+}
+
 #[test]
 fn no_run_line_holds_an_expression() {
     let action =
@@ -79,7 +150,7 @@ fn no_run_line_holds_an_expression() {
         .lines()
         .filter_map(|line| line.trim().strip_prefix("run: "))
         .collect();
-    let steps = ["key", "build", "answer"]
+    let steps = ["download", "key", "build", "answer"]
         .map(|name| format!("bash \"$GITHUB_ACTION_PATH/action/step.sh\" {name}"));
     assert_eq!(runs, steps);
 }

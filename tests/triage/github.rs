@@ -11,6 +11,8 @@ pub const WORKFLOW_TOKEN: &str = "workflow";
 pub const READ_ONLY_TOKEN: &str = "read-only";
 /// Belongs to the user `maintainer`.
 pub const PERSONAL_TOKEN: &str = "personal";
+/// Where the files of a release of the Action are.
+const RELEASE: &str = "/acme/gputriage/releases/download/v1.2.3/";
 pub const BOT: &str = "github-actions[bot]";
 
 #[derive(Default)]
@@ -22,6 +24,8 @@ pub struct State {
     pub renamed: bool,
     /// Another run comments just before our first POST arrives.
     pub rival: bool,
+    /// The repository's list of comments ends after so many.
+    pub listed_comments: Option<usize>,
     pub faults: VecDeque<Fault>,
     /// `METHOD /path`, and the token.
     pub requests: Vec<(String, Option<String>)>,
@@ -154,8 +158,17 @@ fn page(items: &[Value], address: &str, query: &str) -> Answer {
 
 impl State {
     pub fn comment(&mut self, login: &str, body: impl Into<Value>) -> Value {
+        self.comment_on(1, login, body)
+    }
+
+    pub fn comment_on(&mut self, number: u64, login: &str, body: impl Into<Value>) -> Value {
         self.next_id += 1;
-        let comment = json!({"id": self.next_id, "user": user(login), "body": body.into(), "issue_url": "/issues/1"});
+        let url = format!("/issues/{number}");
+        let comment =
+            json!({"id": self.next_id, "user": user(login), "body": body.into(), "issue_url": url});
+        for issue in self.issues.iter_mut().filter(|it| it["number"] == number) {
+            issue["comments"] = json!(issue["comments"].as_u64().unwrap() + 1);
+        }
         self.comments.push(comment.clone());
         comment
     }
@@ -214,7 +227,12 @@ impl State {
     ) -> Answer {
         let redirect =
             |status, to: String| with(refuse(status, "Moved"), "Location", &format!("{root}{to}"));
-        if let Some(name) = url.strip_prefix("/user-attachments/files/41/") {
+        let stored = [
+            "/user-attachments/files/41/",
+            "/acme/kernels/files/41/",
+            RELEASE,
+        ];
+        if let Some(name) = stored.iter().find_map(|place| url.strip_prefix(place)) {
             return redirect(302, format!("/storage/{name}"));
         }
         if let Some(bytes) = url
@@ -263,8 +281,18 @@ impl State {
                     query,
                 )
             }
-            ("GET", ["issues", "comments"] | ["issues", "1", "comments"]) => {
-                page(&self.comments, &address, query)
+            ("GET", ["issues", "comments"]) => {
+                let mut comments = self.comments.clone();
+                if query.contains("sort=created") && query.contains("direction=desc") {
+                    comments.reverse();
+                }
+                comments.truncate(self.listed_comments.unwrap_or(usize::MAX));
+                page(&comments, &address, query)
+            }
+            ("GET", ["issues", number, "comments"]) => {
+                let mut comments = self.comments.clone();
+                comments.retain(|comment| comment["issue_url"] == format!("/issues/{number}"));
+                page(&comments, &address, query)
             }
             ("GET", ["issues", "1"]) => answer(200, &self.issues[0]),
             (_, ["issues", rest @ ..]) => self.change(method, rest, login, body),
