@@ -1,12 +1,13 @@
 //! `gputriage diagnose`.
 
+use std::borrow::Cow;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Context;
 use gputriage_core::{Diagnosis, Triage, share};
 
-use crate::{files, output, rules, terminal};
+use crate::{files, output, probe, rules, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +24,7 @@ pub struct Args {
     facts: Vec<String>,
     #[arg(long, value_enum, default_value_t)]
     format: Format,
-    /// Keep tokens, user names and addresses in the Markdown report
+    /// Keep secrets, which every format masks, and the names that a Markdown report hides
     #[arg(long)]
     no_redact: bool,
 }
@@ -69,11 +70,29 @@ pub fn render(
     format: Format,
     options: &share::Options,
 ) -> anyhow::Result<String> {
+    // Text and JSON keep their paths and hosts, so that their commands work as printed.
+    let masked = || match options.redact {
+        true => share::mask_secrets(diagnosis),
+        false => Cow::Borrowed(diagnosis),
+    };
     Ok(match format {
-        Format::Text => terminal::diagnosis(diagnosis),
-        Format::Json => serde_json::to_string_pretty(diagnosis)? + "\n",
-        Format::Markdown => share::markdown(diagnosis, options),
+        Format::Text => terminal::diagnosis(&masked()),
+        Format::Json => serde_json::to_string_pretty(&masked())? + "\n",
+        Format::Markdown => report(diagnosis, options),
     })
+}
+
+/// The report to file.
+pub fn report(diagnosis: &Diagnosis, options: &share::Options) -> String {
+    share::markdown(&with_local_names(diagnosis), options)
+}
+
+/// A log is most often diagnosed by its own user, on its own machine.
+fn with_local_names(diagnosis: &Diagnosis) -> Diagnosis {
+    let mut diagnosis = diagnosis.clone();
+    diagnosis.clues.users = probe::local_users();
+    diagnosis.clues.hosts = probe::local_hosts();
+    diagnosis
 }
 
 /// What the user should know before they file the report.
@@ -82,7 +101,7 @@ fn announce_report(diagnosis: &Diagnosis, options: &share::Options) {
         output::note(warning);
     }
     if options.redact {
-        for replacement in share::redact(diagnosis).replacements {
+        for replacement in share::redact(&with_local_names(diagnosis)).replacements {
             output::note(&format!("redacted: {replacement}"));
         }
     }

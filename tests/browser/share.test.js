@@ -60,6 +60,11 @@ test("an issue is prefilled for the repository named, after a word on whose faul
   assert.equal(url.origin + url.pathname, "https://github.com/some-owner/some-name/issues/new");
   assert.match(url.searchParams.get("title"), /Unsupported gpu architecture/);
   assert.ok(!leaks(url.searchParams.get("body")));
+
+  // Where blank issues are off, GitHub drops the address's copy.
+  await page.evaluate(() => addEventListener("click", (event) => event.preventDefault()));
+  await page.getByRole("link", { name: "Open the prefilled issue" }).click();
+  await page.waitForFunction(async () => (await navigator.clipboard.readText()) === document.querySelector(".preview").textContent);
 });
 
 test("a report too long for the link is copied on the way", async ({ page }) => {

@@ -143,6 +143,12 @@ fn it_says_where_the_private_log_and_the_redacted_report_are() {
     assert_eq!(place.kept("output.log"), log);
     let report = place.kept("report.md");
     assert!(report.contains("ValueError") && !report.contains(&token));
+    assert!(text(&output.stderr).contains("bad token REDACTED"));
+    assert_eq!(
+        text(&output.stderr).matches(&token).count(),
+        1,
+        "only the job's own line"
+    );
     assert_eq!(folder.metadata().unwrap().permissions().mode() & 0o077, 0);
     assert!(output.stdout.is_empty());
 }

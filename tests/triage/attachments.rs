@@ -31,6 +31,14 @@ fn a_compressed_log_is_fetched_through_its_redirect_without_the_token() {
 }
 
 #[test]
+fn an_older_attachment_is_read() {
+    let project = Project::with_issue("");
+    let link = project.github.attach("build.log", OLD_TOOLKIT);
+    project.edit("body", link.replace("user-attachments", "acme/kernels"));
+    assert!(project.answer().contains(OLD_TOOLKIT_CAUSE));
+}
+
+#[test]
 fn an_attached_probe_report_counts() {
     let project = Project::with_issue("");
     let report =
@@ -50,7 +58,7 @@ fn no_other_link_is_fetched() {
     let elsewhere = other.attach("build.log", OLD_TOOLKIT);
     project.edit(
         "body",
-        format!("{elsewhere} {own}/storage/a.log {own}/user-attachments/files/41/../../a.log"),
+        format!("{elsewhere} {own}/storage/a.log {own}/user-attachments/files/41/../../a.log {own}/acme/../files/41/a.log"),
     );
     project.stays_silent();
     assert!(other.state().requests.is_empty());

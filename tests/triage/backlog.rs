@@ -24,7 +24,7 @@ fn sorted(project: &Project, arguments: &str) -> Value {
 fn mixed() -> Project {
     let project = Project::with_issue("");
     let (newer_gpu, other_key) = (
-        OLD_TOOLKIT.replace("89", "120"),
+        OLD_TOOLKIT.replace("89", "110"),
         OWN_ERROR.replace("lr", "steps"),
     );
     let bodies = [
@@ -55,6 +55,11 @@ fn an_export_is_grouped_with_the_largest_first() {
         reply.contains("**Fix:**") && !reply.contains("compute_89"),
         "{reply}"
     );
+    for (index, toolkit) in ["toolkit 12.", "toolkit 13."].into_iter().enumerate() {
+        let own = &top["replies"][index];
+        assert_eq!(own["issues"], json!([index + 2]));
+        assert!(own["reply"].as_str().unwrap().contains(toolkit), "{own}");
+    }
     assert_eq!(backlog["groups"][1]["fault"], "library");
     assert_eq!(backlog["needs_information"][0]["issues"], json!([4]));
     assert_eq!(
@@ -90,7 +95,7 @@ fn text_and_markdown_have_counts_links_and_replies() {
             totals,
             link,
             OLD_TOOLKIT_CAUSE,
-            "Reply to paste",
+            "Reply to paste into issue 3",
             "**Needed:**",
             "KeyError: 'lr'",
             "own bug",
@@ -242,4 +247,98 @@ fn what_was_read_before_a_failure_is_kept() {
         "{}",
         outcome.stdout
     );
+}
+
+/// The words of a text that are in angle brackets, also where Markdown escapes them.
+fn placeholders(text: &str) -> Vec<String> {
+    let pieces = text
+        .split('<')
+        .skip(1)
+        .filter_map(|rest| rest.split_once('>'));
+    let words = pieces.map(|(word, _)| word.trim_end_matches('\\').to_owned());
+    let is_placeholder = |word: &String| word.chars().all(|c| c.is_ascii_lowercase() || c == ' ');
+    words.filter(is_placeholder).collect()
+}
+
+#[test]
+fn no_reply_for_several_issues_has_a_blank_of_its_own() {
+    let rules = gputriage_core::Rules::builtin();
+    let causes = rules.explain_all();
+    let examples = causes
+        .iter()
+        .flat_map(|cause| cause.examples.iter().take(2));
+    let bodies: Vec<&str> = examples.map(String::as_str).collect();
+    let project = Project::with_issue("");
+    project.write("issues.json", export(&bodies));
+    let backlog = sorted(&project, "issues.json");
+    let groups = backlog["groups"].as_array().unwrap();
+    assert!(groups.iter().filter(|group| group["count"] != 1).count() > 20);
+    for group in groups {
+        let first = bodies[group["issues"][0].as_u64().unwrap() as usize - 1];
+        let own = gputriage_core::diagnose(&rules, "issue", first.as_bytes()).unwrap();
+        let own = placeholders(&gputriage_core::share::reply(&own));
+        let reply = group["reply"].as_str().unwrap();
+        assert!(
+            placeholders(reply).iter().all(|word| own.contains(word)),
+            "{reply}"
+        );
+        assert!(reply.contains("**Fix:**"), "{reply}");
+    }
+}
+
+#[test]
+fn errors_are_grouped_by_what_is_missing_wherever_they_stand() {
+    let traceback = |error| OWN_ERROR.replace("KeyError: 'lr'", error);
+    let cell = "AttributeError: 'Grid' object has no attribute 'cell'";
+    let told = format!("Since yesterday it ends with {cell} on both of my machines.");
+    let other = traceback("AttributeError: 'Mesh' object has no attribute 'edge'");
+    let project = Project::with_issue("");
+    project.write("issues.json", export(&[&told, &other, &traceback(cell)]));
+    let groups = &sorted(&project, "issues.json")["unrecognised"];
+    assert_eq!(
+        groups[0],
+        json!({"error": cell, "count": 2, "issues": [1, 3]})
+    );
+    assert_eq!(groups[1]["issues"], json!([2]));
+}
+
+fn requests_for_comments(project: &Project) -> usize {
+    let state = project.github.state();
+    state
+        .requests
+        .iter()
+        .filter(|(line, _)| line.contains("comments"))
+        .count()
+}
+
+#[test]
+fn no_comment_is_lost_where_the_list_of_comments_ends_early() {
+    let project = Project::with_issue("");
+    let mut state = project.github.state();
+    state
+        .issues
+        .extend((2..=6).map(|number| issue(number, None)));
+    state.listed_comments = Some(200);
+    for number in 1..=6 {
+        state.comment_on(number, "reporter", OLD_TOOLKIT);
+        (0..150).for_each(|_| drop(state.comment_on(9000, "reviewer", "Looks good")));
+        state.comment_on(number, "reporter", "Still so.");
+    }
+    drop(state);
+    let backlog = sorted(&project, "--repo acme/kernels --comments");
+    assert_eq!(backlog["groups"][0]["issues"], json!([1, 2, 3, 4, 5, 6]));
+    assert_eq!(requests_for_comments(&project), 2 + 5);
+}
+
+#[test]
+fn the_comments_of_many_issues_take_few_requests() {
+    let project = repository(250);
+    for number in 1..=250 {
+        project
+            .github
+            .state()
+            .comment_on(number, "reporter", "Still so.");
+    }
+    sorted(&project, "--repo acme/kernels --comments");
+    assert_eq!(requests_for_comments(&project), 3);
 }

@@ -7,6 +7,7 @@ mod attachments;
 mod backlog;
 mod failures;
 mod github;
+mod leaks;
 mod markup;
 mod project;
 mod sharing;

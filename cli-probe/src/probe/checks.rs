@@ -79,8 +79,8 @@ impl Board {
     }
 }
 
-/// Tests this machine. Never fails, and ends within a few seconds of `options.time_limit`.
-pub fn collect(options: &Options) -> Report {
+/// Tests this machine. Ends within a few seconds of `options.time_limit`, and fails only if its report cannot be masked.
+pub fn collect(options: &Options) -> anyhow::Result<Report> {
     let started = Instant::now();
     let scratch = tempfile::Builder::new().prefix("gputriage-").tempdir().ok();
     let scratch_path = scratch.as_ref().map(|folder| folder.path());
@@ -109,7 +109,7 @@ pub fn collect(options: &Options) -> Report {
         }
     }
     report.duration_ms = started.elapsed().as_millis().try_into().ok();
-    Scrubber::for_this_machine(scratch_path).report(&report)
+    Scrubber::for_this_machine(scratch_path)?.report(&report)
 }
 
 fn run_checks(board: &mut Board, options: &Options) -> Report {

@@ -32,6 +32,7 @@ use crate::{terminal, whole_file};
 
 pub use checks::collect;
 pub use os::host_name;
+pub use scrub::{local_hosts, local_users};
 
 const TIME_LIMIT_SECONDS: u64 = 25;
 
@@ -107,7 +108,7 @@ pub fn run(args: Args) -> anyhow::Result<ExitCode> {
         ..Options::new(&rules)
     };
     os::flag_interruptions(&options.interrupted);
-    let report = collect(&options);
+    let report = collect(&options)?;
     if options.interrupted.load(Ordering::Relaxed) {
         return Ok(ExitCode::from(130));
     }

@@ -3,8 +3,9 @@
 use std::env;
 use std::path::Path;
 
+use anyhow::{Context, Result, anyhow};
 use gputriage_core::report::Report;
-use gputriage_core::share::redact_text;
+use gputriage_core::share::redact_names;
 use regex::bytes::{Regex, RegexBuilder};
 use serde_json::Value;
 
@@ -20,7 +21,7 @@ const FIXED_FIELDS: &str = "arch call check compute_capability compute_mode cont
 const COMMON_NAMES: &str = "app bin build cc conda cuda debian dev docker gcc gpu home lib linux \
     local localhost nvidia opt python pytorch root tmp torch triton ubuntu user usr";
 
-/// Beyond what `redact_text` finds in any log.
+/// Beyond what `redact_names` finds in any log.
 const PATTERNS: [(&str, &str); 4] = [
     (r#"(?i)\b[a-z][a-z0-9+]*://[^\s'"]+"#, "URL"),
     (r"\b(GPU|MIG)-[0-9a-fA-F]{2,}[0-9a-fA-F-]*\b", "$1-UUID"),
@@ -29,8 +30,33 @@ const PATTERNS: [(&str, &str); 4] = [
     (r"(?i)\b(enx|wlx)[0-9a-f]{12}\b", "${1}ADDRESS"),
 ];
 
+const NOT_MASKED: &str =
+    "the probe's report is withheld, because private names could not be masked in it";
+
 fn is_among(word: &str, list: &str) -> bool {
     list.split(' ').any(|listed| listed == word)
+}
+
+/// The accounts of whoever runs this.
+pub fn local_users() -> Vec<String> {
+    let stated = ["USER", "LOGNAME", "USERNAME", "SUDO_USER", "SLURM_JOB_USER"].map(variable);
+    let home = env::home_dir().filter(|home| home.parent().is_some());
+    let others = [os::user_name(), home.as_deref().map(name_of)];
+    stated.into_iter().chain(others).flatten().collect()
+}
+
+/// The names of this machine and of the one that submitted its job, with and without their domains.
+pub fn local_hosts() -> Vec<String> {
+    let stated = [
+        "HOSTNAME",
+        "COMPUTERNAME",
+        "SLURMD_NODENAME",
+        "SLURM_SUBMIT_HOST",
+    ]
+    .map(variable);
+    let full = stated.into_iter().chain([os::host_name()]).flatten();
+    let both = full.flat_map(|full| [full.split('.').next().map(str::to_owned), Some(full)]);
+    both.flatten().collect()
 }
 
 pub struct Scrubber {
@@ -38,26 +64,19 @@ pub struct Scrubber {
 }
 
 impl Scrubber {
-    pub fn for_this_machine(scratch: Option<&Path>) -> Self {
+    pub fn for_this_machine(scratch: Option<&Path>) -> Result<Self> {
         let home = env::home_dir().filter(|home| home.parent().is_some());
         let mut folders = Vec::new();
         for (folder, short) in [(scratch, "$$TMPDIR"), (home.as_deref(), "~")] {
             let spellings = folder.into_iter().flat_map(|at| [resolved(at), at.into()]);
             folders.extend(spellings.map(|at| (at.display().to_string(), short)));
         }
-        let users = ["USER", "LOGNAME", "SUDO_USER", "SLURM_JOB_USER"].map(variable);
-        let users = users
-            .into_iter()
-            .chain([os::user_name(), home.as_deref().map(name_of)]);
-        let hosts = ["HOSTNAME", "SLURMD_NODENAME", "SLURM_SUBMIT_HOST"].map(variable);
-        let hosts = hosts.into_iter().chain([os::host_name()]).flatten();
-        let hosts = hosts.flat_map(|full| [full.split('.').next().map(str::to_owned), Some(full)]);
-        let users = users.flatten().map(|name| (name, "USER"));
-        let hosts = hosts.flatten().map(|name| (name, "HOST"));
-        Self::new(folders, users.chain(hosts).collect())
+        let users = local_users().into_iter().map(|name| (name, "USER"));
+        let hosts = local_hosts().into_iter().map(|name| (name, "HOST"));
+        Self::new(folders, users.chain(hosts).collect()).context(NOT_MASKED)
     }
 
-    fn new(folders: Vec<(String, &str)>, mut names: Vec<(String, &str)>) -> Self {
+    fn new(folders: Vec<(String, &str)>, mut names: Vec<(String, &str)>) -> Result<Self> {
         let mut rules = Vec::new();
         for (folder, short) in folders {
             let folder = regex::escape(folder.trim_end_matches(['/', '\\']));
@@ -80,12 +99,15 @@ impl Scrubber {
         }
         rules.extend(PATTERNS.map(|(pattern, mask)| (pattern.to_owned(), mask.to_owned())));
         let compile = |(pattern, mask): (String, String)| {
-            let regex = RegexBuilder::new(&pattern).unicode(false).build().ok()?;
-            Some((regex, mask))
+            let regex = RegexBuilder::new(&pattern).unicode(false).build();
+            // The library's own message would quote the name.
+            Ok((
+                regex.map_err(|_| anyhow!("a name of this machine cannot be searched for"))?,
+                mask,
+            ))
         };
-        Self {
-            rules: rules.into_iter().filter_map(compile).collect(),
-        }
+        let rules = rules.into_iter().map(compile).collect::<Result<_>>()?;
+        Ok(Self { rules })
     }
 
     fn text(&self, text: &str) -> String {
@@ -96,7 +118,7 @@ impl Scrubber {
                 bytes = regex.replace_all(&bytes, mask.as_bytes()).into_owned();
             }
         }
-        redact_text(&String::from_utf8_lossy(&bytes)).value
+        redact_names(&String::from_utf8_lossy(&bytes))
     }
 
     fn value(&self, value: &mut Value) {
@@ -114,10 +136,10 @@ impl Scrubber {
     }
 
     /// Goes through the JSON, so that a new field is scrubbed without anyone thinking of it.
-    pub fn report(&self, report: &Report) -> Report {
-        let mut json = serde_json::to_value(report).unwrap_or_default();
+    pub fn report(&self, report: &Report) -> Result<Report> {
+        let mut json = serde_json::to_value(report).context(NOT_MASKED)?;
         self.value(&mut json);
-        serde_json::from_value(json).unwrap_or_default()
+        serde_json::from_value(json).context(NOT_MASKED)
     }
 }
 
@@ -134,8 +156,7 @@ mod tests {
             ("gpunode17", "HOST"),
         ];
         let names = names.map(|(name, mask)| (name.to_owned(), mask));
-        let scrubber = Scrubber::new(vec![("/nfs/u/mara".into(), "~")], names.to_vec());
-        assert_eq!(scrubber.rules.len(), PATTERNS.len() + 4);
+        let scrubber = Scrubber::new(vec![("/nfs/u/mara".into(), "~")], names.to_vec()).unwrap();
         for (text, expected) in [
             ("/nfs/u/mara/lib:/nfs/u/mara:/nfs/u/mara/x", "~/lib:~:~/x"),
             ("-I/nfs/u/mara/include", "-I~/include"),
@@ -166,8 +187,17 @@ mod tests {
             "/usr/local/cuda/lib64/libcudnn.so.9.1.0.70",
             "a.c:1:10: std::function",
             "560.35.03",
+            // Fixes are made from these.
+            "/scratch/cuda-12.1/lib64:/sw/stack7/MLNX_OFED_LINUX-23.10.1.1",
         ] {
             assert_eq!(scrubber.text(kept), kept);
         }
+    }
+
+    #[test]
+    fn a_mask_that_cannot_be_made_is_an_error() {
+        let too_long_for_a_pattern = "mara".repeat(200_000);
+        let error = Scrubber::new(Vec::new(), vec![(too_long_for_a_pattern, "USER")]).err();
+        assert!(!error.unwrap().to_string().contains("mara"));
     }
 }

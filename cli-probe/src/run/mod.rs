@@ -46,6 +46,9 @@ pub struct Args {
     /// Do not test the machine after a failure
     #[arg(long)]
     no_probe: bool,
+    /// Keep secrets in the diagnosis that is printed. The saved report is redacted all the same
+    #[arg(long)]
+    no_redact: bool,
     /// Read /proc, /sys, /dev and /usr/local under this folder, for tests
     #[arg(long, hide = true, default_value = "/")]
     system_root: PathBuf,

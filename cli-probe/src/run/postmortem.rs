@@ -7,6 +7,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use gputriage_core::diagnosis::{Ask, Diagnosis, Verdict};
+use gputriage_core::report::Report;
 use gputriage_core::{Input, Rules, Triage, share};
 
 use super::Args;
@@ -56,7 +57,7 @@ pub fn examine(
         };
         let report = match peers {
             Some(peers) => peers.probe(options),
-            None => Some(probe::collect(&options)),
+            None => probe_or_say_why_not(&options),
         };
         if let Some(report) = report.filter(|_| !is_interrupted()) {
             let json = report.to_json();
@@ -67,9 +68,12 @@ pub fn examine(
         }
     }
     let options = share::Options { redact: true };
-    let report = save(folder, REPORT_NAME, &share::markdown(&diagnosis, &options));
+    let report = save(folder, REPORT_NAME, &diagnose::report(&diagnosis, &options));
     let report = report.map(|path| format!("\nReport to share, redacted: {}", path.display()));
     let places = kept.whereabouts() + &report.unwrap_or_default();
+    let options = share::Options {
+        redact: !args.no_redact,
+    };
     let rendered = diagnose::render(&diagnosis, args.format, &options)?;
     output::note(&format!("\ngputriage: {}", record.lines.join("\n  ")));
     // A program that reads the diagnosis finds it at the very end.
@@ -96,6 +100,12 @@ fn diagnose_failure(triage: &Triage) -> Diagnosis {
         }];
     }
     diagnosis
+}
+
+/// Without the machine's report, the log is still worth a diagnosis.
+pub fn probe_or_say_why_not(options: &probe::Options) -> Option<Report> {
+    let say = |error: &anyhow::Error| output::note(&format!("gputriage: {error:#}"));
+    probe::collect(options).inspect_err(say).ok()
 }
 
 fn show(text: &str) {

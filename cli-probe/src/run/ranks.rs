@@ -13,6 +13,7 @@ use gputriage_core::report::Report;
 
 use super::launcher::Rank;
 use super::os;
+use super::postmortem::probe_or_say_why_not;
 use crate::probe::{self, Launches};
 
 /// Every rank holds this file's shared lock, so that the last one knows to remove the folder.
@@ -62,7 +63,7 @@ impl Peers {
     pub fn probe(&self, mut options: probe::Options) -> Option<Report> {
         options.launches = Launches::None;
         let Some(meeting) = &self.meeting else {
-            return Some(probe::collect(&options));
+            return probe_or_say_why_not(&options);
         };
         let wait_until = |longest, done: &dyn Fn() -> bool| {
             let start = Instant::now();
@@ -75,7 +76,7 @@ impl Peers {
             true
         };
         let Ok(turn) = open_lock(&meeting.folder.join(PROBING)) else {
-            return Some(probe::collect(&options));
+            return probe_or_say_why_not(&options);
         };
         let has_turn = || !matches!(turn.try_lock(), Err(TryLockError::WouldBlock));
         wait_until(TIME_TO_WAIT, &has_turn).then_some(())?;
@@ -102,10 +103,10 @@ impl Peers {
             return Some(Report {
                 toolchain: earlier.toolchain,
                 python: earlier.python,
-                ..probe::collect(&options)
+                ..probe_or_say_why_not(&options)?
             });
         }
-        let report = probe::collect(&options);
+        let report = probe_or_say_why_not(&options)?;
         if !options.interrupted.load(Ordering::Relaxed) {
             for path in [of_node, of_gpus] {
                 // Without it, the next rank probes for itself.

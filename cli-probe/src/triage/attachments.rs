@@ -31,7 +31,9 @@ impl Attachments {
             .max_redirects(5)
             .https_only(server.starts_with("https:"));
         let server = regex::escape(server.trim_end_matches('/'));
-        let link = format!(r"{server}/user-attachments/files/\d+/[\w%+~.-]*\w");
+        // Older attachments lie under their repository.
+        let place = r"(?:user-attachments|[\w-]+/[\w.-]*[\w-])";
+        let link = format!(r"{server}/{place}/files/\d+/[\w%+~.-]*\w");
         Ok(Self {
             agent: config.build().into(),
             link: RegexBuilder::new(&link).unicode(false).build()?,

@@ -189,12 +189,24 @@ impl GitHub {
         path: &str,
         mut take: impl FnMut(Vec<T>),
     ) -> Result<()> {
+        self.pages_while(path, |page| {
+            take(page);
+            true
+        })
+    }
+
+    /// Like `pages`, until `take` wants no more.
+    pub fn pages_while<T: DeserializeOwned>(
+        &self,
+        path: &str,
+        mut take: impl FnMut(Vec<T>) -> bool,
+    ) -> Result<()> {
         let mut seen = std::collections::HashSet::new();
         let mut url = format!("{}{path}", self.root);
         while seen.insert(url.clone()) {
             let answer = self.call(&Method::GET, url, None, ATTEMPTS)?;
-            take(answer.json()?);
-            match answer.link("next") {
+            let wants_more = take(answer.json()?);
+            match answer.link("next").filter(|_| wants_more) {
                 Some(next) => url = self.within_api(next)?,
                 None => return Ok(()),
             }

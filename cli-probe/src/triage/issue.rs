@@ -70,7 +70,10 @@ fn answer(args: &Args) -> Result<String> {
         if !args.dry_run {
             bail!("GITHUB_TOKEN is not set: pass the workflow's token, or use --dry-run");
         }
-        issue.comments.extend(event.comment.filter(|_| !deleted));
+        issue
+            .comments
+            .read
+            .extend(event.comment.filter(|_| !deleted));
         return preview(&issue.diagnose(&rules, None).0, &[]);
     }
 
@@ -90,7 +93,7 @@ fn answer(args: &Args) -> Result<String> {
     if let Some(reason) = off_limits(&issue) {
         return Ok(format!("silent: {reason}"));
     }
-    issue.comments = remote.comments()?;
+    issue.comments.read = remote.comments()?;
     let (diagnosis, unread) = issue.diagnose(&rules, Some(&Attachments::from_environment()?));
     for file in &unread {
         note(&format!(
@@ -144,8 +147,9 @@ fn decide(diagnosis: &Diagnosis) -> Result<&str, &'static str> {
 fn comment(diagnosis: &Diagnosis, unread: &[Unread]) -> String {
     let mut text = format!("{MARKER}\n{}", share::reply(diagnosis));
     for file in unread {
-        let reason = markdown_text(&share::redact_text(&file.reason).value);
-        text += &format!("{} was not read: {reason}.\n\n", markdown_code(&file.name));
+        let name = markdown_code(&share::redact_beside(&file.name, diagnosis));
+        let reason = markdown_text(&share::redact_beside(&file.reason, diagnosis));
+        text += &format!("{name} was not read: {reason}.\n\n");
     }
     text + FOOTER + "\n"
 }
@@ -173,7 +177,7 @@ fn publish(
     unread: &[Unread],
     labels: bool,
 ) -> Result<String> {
-    let ours = remote.ours(&issue.comments)?;
+    let ours = remote.ours(&issue.comments.read)?;
     if let Some(file) = unread.iter().find(|file| file.passing)
         && (diagnosis.verdict != Verdict::Diagnosed || !ours.is_empty())
     {

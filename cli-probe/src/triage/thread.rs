@@ -11,6 +11,9 @@ use super::attachments::{Attachments, Unread};
 /// The first line of our comment. Comments that are already posted depend on it.
 pub const MARKER: &str = "<!-- gputriage -->";
 
+/// The name under which the title, in line 1, and the body are diagnosed.
+pub const OPENING_POST: &str = "issue";
+
 /// An issue, as the REST API, an event or `gh issue list --json` writes it.
 #[derive(Deserialize)]
 pub struct Issue {
@@ -26,7 +29,15 @@ pub struct Issue {
     pub labels: Option<Vec<Label>>,
     pub pull_request: Option<IgnoredAny>,
     #[serde(default, deserialize_with = "list_or_count")]
-    pub comments: Vec<Comment>,
+    pub comments: Comments,
+}
+
+#[derive(Default)]
+pub struct Comments {
+    /// How many the API says that there are.
+    pub announced: usize,
+    /// Oldest first.
+    pub read: Vec<Comment>,
 }
 
 #[derive(Deserialize)]
@@ -54,15 +65,15 @@ pub struct Comment {
 }
 
 /// An export has the comments where the API has their number.
-fn list_or_count<'de, D: serde::Deserializer<'de>>(
-    deserializer: D,
-) -> Result<Vec<Comment>, D::Error> {
+fn list_or_count<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Comments, D::Error> {
+    let mut comments = Comments::default();
     match serde_json::Value::deserialize(deserializer)? {
         list @ serde_json::Value::Array(_) => {
-            serde_json::from_value(list).map_err(serde::de::Error::custom)
+            comments.read = serde_json::from_value(list).map_err(serde::de::Error::custom)?;
         }
-        _ => Ok(Vec::new()),
+        count => comments.announced = count.as_u64().unwrap_or(0) as usize,
     }
+    Ok(comments)
 }
 
 impl User {
@@ -110,8 +121,11 @@ impl Issue {
         rules: &Rules,
         attachments: Option<&Attachments>,
     ) -> (Diagnosis, Vec<Unread>) {
-        let (own, others): (Vec<_>, Vec<_>) =
-            self.comments.iter().partition(|c| self.author_wrote(c));
+        let (own, others): (Vec<_>, Vec<_>) = self
+            .comments
+            .read
+            .iter()
+            .partition(|c| self.author_wrote(c));
         let others: HashSet<&str> = others
             .iter()
             .flat_map(|c| c.text().lines())
@@ -120,7 +134,7 @@ impl Issue {
         let (title, body) = (self.title.as_deref(), self.body.as_deref());
         let opening = without_template(body.unwrap_or_default());
         let mut texts = vec![(
-            "issue".to_owned(),
+            OPENING_POST.to_owned(),
             format!("{}\n\n{opening}\n", title.unwrap_or_default()),
         )];
         for (index, comment) in own.iter().enumerate() {

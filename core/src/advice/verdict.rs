@@ -48,6 +48,7 @@ pub(crate) fn conclude<'r, 'a>(
         ask: Vec::new(),
         unread: Vec::new(),
         basis: Vec::new(),
+        clues: Default::default(),
         machine: None,
     };
     let mut first_claim = None;

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
+pub use super::clues::Clues;
+
 /// The version of the diagnosis's JSON form.
 pub const SCHEMA: u32 = 1;
 
@@ -38,6 +40,9 @@ pub struct Diagnosis {
     /// The lines that the verdict rests on, in the input's order. Alone, they are diagnosed alike.
     #[serde(skip)]
     pub basis: Vec<BasisLine>,
+    /// What gives away private names in the rest of the input. Only redaction reads it.
+    #[serde(skip)]
+    pub clues: Clues,
     /// What the probe reports say, if any were given.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub machine: Option<crate::model::report::Assessment>,

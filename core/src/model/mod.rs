@@ -1,6 +1,7 @@
 //! Plain types: values and versions, the probe report, and the diagnosis.
 
 mod assessment;
+pub(crate) mod clues;
 pub mod diagnosis;
 mod explanation;
 mod printable;

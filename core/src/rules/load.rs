@@ -204,7 +204,9 @@ impl Rules {
         if !errors.is_empty() {
             return Err(RuleErrors(errors));
         }
-        rules.keywords = Keywords::new(rules.signs.iter().map(|owned| owned.sign.keywords()));
+        let of_signs = rules.signs.iter().map(|owned| owned.sign.keywords());
+        let of_clues = crate::model::clues::KEYWORDS.map(|(keyword, _)| keyword.to_owned());
+        rules.keywords = Keywords::new(of_signs.chain(of_clues.chunks(1)));
         Ok(rules)
     }
 

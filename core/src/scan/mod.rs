@@ -1,5 +1,6 @@
 //! Text in, a bounded list of matches out.
 
+mod clues;
 mod earlier_files;
 mod error_block;
 mod kept;
@@ -19,9 +20,10 @@ pub(crate) use passage::Passage;
 pub(crate) use progress::{ENOUGH_STEPS, Progress};
 
 use crate::input::lines::{Block, Cleaner};
-use crate::model::diagnosis::Quote;
+use crate::model::diagnosis::{Clues, Quote};
 use crate::rules::keywords::Hit;
 use crate::rules::{Owner, Rules, Tone};
+use clues::Collector;
 use earlier_files::thin_out;
 use kept::Kept;
 use pass::Pass;
@@ -46,6 +48,7 @@ pub(crate) struct Log {
     pub end: Progress,
     /// By sign: whether a marker that leaves no match was found.
     pub counted: Vec<bool>,
+    pub clues: Clues,
 }
 
 pub(crate) struct Match {
@@ -83,6 +86,7 @@ impl<'r> Scanner<'r> {
         let matcher = Matcher {
             rules,
             name: crate::model::printable(name),
+            clues: Collector::new(),
             block: Block::default(),
             dropped: 0,
             scanned: 0,
@@ -102,6 +106,7 @@ impl<'r> Scanner<'r> {
     pub fn feed(&mut self, text: &str) {
         let matcher = &mut self.matcher;
         self.cleaner.feed(text, |block| {
+            matcher.clues.read_line_starts(&block);
             matcher.block.append(&block);
             matcher.scan_to(matcher.block.text.len().saturating_sub(MARGIN));
             matcher.drop_scanned();
@@ -110,7 +115,9 @@ impl<'r> Scanner<'r> {
 
     pub fn finish(self) -> Log {
         let mut matcher = self.matcher;
-        matcher.block.append(&self.cleaner.finish());
+        let block = self.cleaner.finish();
+        matcher.clues.read_line_starts(&block);
+        matcher.block.append(&block);
         matcher.scan_to(matcher.block.text.len());
         matcher.into_log()
     }
@@ -119,6 +126,7 @@ impl<'r> Scanner<'r> {
 struct Matcher<'r> {
     rules: &'r Rules,
     name: String,
+    clues: Collector,
     block: Block,
     /// The bytes that came before `block`.
     dropped: u64,
@@ -137,6 +145,8 @@ impl Matcher<'_> {
         let from = self.scanned.saturating_sub(MARGIN);
         let mut hits = self.rules.keywords.find(&self.block.text[from..]);
         (hits.iter_mut()).for_each(|hit| hit.span = from + hit.span.start..from + hit.span.end);
+        let (signs, owned) = (self.rules.signs.len(), self.scanned..end);
+        (self.clues).take_hits(&mut hits, signs, &self.block.text, owned);
         let block = std::mem::take(&mut self.block);
         let pass = Pass::new(Window::new(self.rules, &block), &hits);
         let is_deep = self.dropped > THOROUGH_BYTES && end < block.text.len();
@@ -235,6 +245,7 @@ impl Matcher<'_> {
                 ..self.counter.now
             },
             counted: self.counted,
+            clues: self.clues.finish(),
         }
     }
 

@@ -2,7 +2,6 @@
 
 use super::escape::{clip, markdown_block, markdown_code, markdown_text};
 use super::redact::redact;
-use crate::model::Explanation;
 use crate::model::diagnosis::{Ask, Diagnosis, Fault, Finding, Fix, Quote, Verdict};
 use crate::model::printable;
 
@@ -34,14 +33,45 @@ pub fn reply(diagnosis: &Diagnosis) -> String {
     page.paragraph(&format!("### {}", headline(&diagnosis)));
     page.verdict(&diagnosis, true);
     page.push(&super::record::unread(&diagnosis));
+    page.explain_placeholders();
     page.text
 }
 
-/// An answer that fits every issue with this cause, because it has nobody's values in it.
-pub fn general_reply(cause: &Explanation) -> String {
+/// One redacted answer to several issues with the same cause. It says only what holds for them all.
+pub fn common_reply<'a>(diagnoses: impl Iterator<Item = &'a Diagnosis>) -> String {
+    let diagnoses: Vec<&Diagnosis> = diagnoses.collect();
+    if let [only] = diagnoses[..] {
+        return reply(only);
+    }
+    let root = |diagnosis: &&Diagnosis| redact(diagnosis).value.findings.into_iter().next();
+    let roots: Vec<Finding> = diagnoses.iter().filter_map(root).collect();
+    let Some((first, others)) = roots.split_first() else {
+        return String::new();
+    };
+    let mut sentences: Vec<&str> = first.explanation.split_inclusive(". ").collect();
+    let (mut fixes, mut wont_help) = (first.fixes.clone(), first.wont_help.clone());
+    for other in others {
+        sentences.retain(|sentence| other.explanation.contains(sentence.trim_end()));
+        let is_alike = |a: &Fix, b: &Fix| a.summary == b.summary && a.commands == b.commands;
+        fixes.retain(|fix| other.fixes.iter().any(|theirs| is_alike(fix, theirs)));
+        wont_help.retain(|text| other.wont_help.contains(text));
+    }
+    // A lesser fix that all share must not pass for the best.
+    if fixes.is_empty() || fixes.first() != first.fixes.first() {
+        let own_fix = Fix {
+            summary:
+                "The best one depends on your machine and versions. This prints it, from your log"
+                    .into(),
+            commands: vec!["gputriage diagnose YOUR_LOG".into()],
+            check: None,
+            proven: false,
+        };
+        fixes.insert(0, own_fix);
+    }
     let mut page = Blocks::within(REPLY_LIMIT);
-    page.paragraph(&format!("### {}", markdown_text(&cause.title)));
-    page.remedy(&cause.explanation, &cause.fixes, &cause.wont_help);
+    page.paragraph(&format!("### {}", markdown_text(&first.title)));
+    page.remedy(&sentences.concat(), &fixes, &wont_help);
+    page.explain_placeholders();
     page.text
 }
 
@@ -99,6 +129,16 @@ impl Blocks {
     fn paragraph(&mut self, markdown: &str) {
         if !markdown.is_empty() {
             self.push(&format!("{markdown}\n\n"));
+        }
+    }
+
+    /// A reporter would otherwise run a command with a placeholder in its path.
+    fn explain_placeholders(&mut self) {
+        if ["/USER", "\\USER", "/DIR", "\\DIR"]
+            .iter()
+            .any(|it| self.text.contains(it))
+        {
+            self.paragraph("*USER and DIR1 stand for your own folders.*");
         }
     }
 

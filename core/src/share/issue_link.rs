@@ -62,8 +62,10 @@ impl fmt::Display for Repository {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct IssueLink {
     pub url: String,
-    /// The body, if it is too long for the address. It goes to the clipboard.
-    pub paste: Option<String>,
+    /// It always goes to the clipboard too: where blank issues are off, GitHub drops the address's copy.
+    pub body: String,
+    /// Whether the address has room for the body.
+    pub is_complete: bool,
 }
 
 /// Opens an issue in `repository` with the report as its body.
@@ -113,13 +115,15 @@ fn prefilled(repository: &str, title: &str, body: String) -> Result<IssueLink, S
         encode(title)
     );
     let url = format!("{start}{}", encode(&body));
-    Ok(if url.len() <= URL_LIMIT {
-        IssueLink { url, paste: None }
-    } else {
-        IssueLink {
-            url: start + &encode(PASTE_HERE),
-            paste: Some(body),
-        }
+    let is_complete = url.len() <= URL_LIMIT;
+    Ok(IssueLink {
+        url: if is_complete {
+            url
+        } else {
+            start + &encode(PASTE_HERE)
+        },
+        body,
+        is_complete,
     })
 }
 

@@ -14,11 +14,13 @@ mod report;
 #[cfg(test)]
 mod tests;
 
-pub use advice::{before_filing, general_reply, reply};
+pub use advice::{before_filing, common_reply, reply};
 pub use escape::{markdown_block, markdown_code, markdown_text};
 pub use fragment::{from_fragment, to_fragment};
 pub use issue_link::{IssueLink, Repository, issue_link, rule_request_link};
-pub use redact::{Private, Redacted, Replacement, redact, redact_text};
+pub use redact::{
+    Private, Redacted, Replacement, mask_secrets, redact, redact_beside, redact_names, redact_text,
+};
 pub use report::{Options, markdown};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -43,7 +43,7 @@ pub fn markdown(diagnosis: &Diagnosis, options: &Options) -> String {
         advice(&diagnosis, ADVICE_LIMIT)
     );
     let note = if options.redact {
-        "USER, HOST1, 192.0.2.1 and the like stand for private values."
+        "USER, HOST1, DIR1, 192.0.2.1 and the like stand for private values."
     } else {
         "Not redacted."
     };

@@ -120,7 +120,7 @@ fn a_huge_diagnosis_fits_an_issue_and_a_link() {
     huge.findings[0].symptoms.truncate(30);
     let report = markdown(&huge, &Options::default());
     let link = issue_link("a/b", &huge, &Options::default()).unwrap();
-    assert!(link.url.len() <= 6000 && link.paste == Some(report));
+    assert!(link.url.len() <= 6000 && !link.is_complete && link.body == report);
     let fragment = to_fragment(&huge).unwrap();
     assert!(fragment.len() <= 8000 && from_fragment(&fragment).unwrap().unwrap().contains(ERROR));
 }
@@ -138,7 +138,8 @@ fn an_issue_link_takes_a_name_or_an_address() {
             link.url
                 .starts_with("https://github.com/a/b.rs/issues/new?title=nvcc+fatal+%3A")
         );
-        assert!(link.paste.is_none() && link.url.contains("%2Fhome%2FUSER"));
+        assert_eq!(link.body, markdown(&diagnosis(), &Options::default()));
+        assert!(link.is_complete && link.url.contains("%2Fhome%2FUSER"));
     }
     for bad in [
         "",

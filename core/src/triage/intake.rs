@@ -7,7 +7,7 @@ use crate::facts::Observation;
 use crate::input::embedded_reports::{Extractor, Reports};
 use crate::input::pasted_report::Readback;
 use crate::input::{InputError, Problem, Sink, Unpacker};
-use crate::model::diagnosis::{Fact, Unread};
+use crate::model::diagnosis::{Clues, Fact, Unread};
 use crate::model::printable;
 use crate::model::report::{Report, ReportError};
 use crate::rules::Rules;
@@ -38,6 +38,7 @@ impl<'t, 'r> Input<'t, 'r> {
             given: Vec::new(),
             unread: Vec::new(),
             reports: Reports::default(),
+            clues: Clues::default(),
             has_other_text: false,
             expected_report: expects_report.then(String::new),
         };
@@ -63,6 +64,7 @@ impl<'t, 'r> Input<'t, 'r> {
         }
         self.triage.reports.append(self.texts.reports);
         self.triage.earlier = self.texts.earlier;
+        self.triage.clues.append(self.texts.clues);
         self.triage.logs.append(&mut self.texts.logs);
         self.triage.given.append(&mut self.texts.given);
         self.triage.unread.append(&mut self.texts.unread);
@@ -82,6 +84,7 @@ struct Texts<'r> {
     given: Vec<Observation>,
     unread: Vec<Unread>,
     reports: Reports,
+    clues: Clues,
     /// There is more in the file than probe reports.
     has_other_text: bool,
     /// If the file must be a probe report: its start, from which to tell why it is none.
@@ -121,6 +124,7 @@ impl Texts<'_> {
 
 impl Sink for Texts<'_> {
     fn begin(&mut self, name: &str) {
+        self.clues.add_file(&printable(name));
         self.current = Some((
             Readback::default(),
             Extractor::new(name),
@@ -164,7 +168,8 @@ impl Sink for Texts<'_> {
                 self.given.push(observation);
             }
         }
-        let log = scanner.finish();
+        let mut log = scanner.finish();
+        self.clues.append(std::mem::take(&mut log.clues));
         self.matches += log.matches.len();
         Arc::make_mut(&mut self.earlier).add(self.rules, &log);
         self.logs.push(log);

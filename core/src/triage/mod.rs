@@ -14,7 +14,7 @@ use crate::failure;
 use crate::input::InputError;
 use crate::input::embedded_reports::Reports;
 use crate::machine::Machines;
-use crate::model::diagnosis::{Diagnosis, Origin, Unread};
+use crate::model::diagnosis::{Clues, Diagnosis, Origin, Unread};
 use crate::model::printable;
 use crate::rules::Rules;
 use crate::scan::{EarlierFiles, Log};
@@ -29,6 +29,7 @@ pub struct Triage<'r> {
     given: Vec<Observation>,
     reports: Reports,
     unread: Vec<Unread>,
+    clues: Clues,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -49,6 +50,7 @@ impl<'r> Triage<'r> {
             given: Vec::new(),
             reports: Reports::default(),
             unread: Vec::new(),
+            clues: Clues::default(),
         }
     }
 
@@ -95,6 +97,7 @@ impl<'r> Triage<'r> {
             given,
             reports,
             unread,
+            clues,
             ..
         } = self;
         let machines = Machines::read(rules, reports, logs, given);
@@ -108,6 +111,7 @@ impl<'r> Triage<'r> {
             reported.add_to(&mut diagnosis, &evidence, &readings);
         }
         advice::add_unread(&mut diagnosis, unread);
+        diagnosis.clues = clues.clone();
         diagnosis
     }
 }

@@ -121,7 +121,7 @@ impl Share {
             <div class="redaction">
                 <label class="toggle">
                     <input type="checkbox" checked={self.redact} onchange={ctx.link().callback(|_| Msg::ToggleRedaction)} />
-                    { "Hide tokens, user names, hosts and addresses" }
+                    { "Hide tokens, user names, hosts, addresses and folders" }
                 </label>
                 if !self.redact {
                     <p class="notice warn">{ "The report and the JSON now quote your log as it is. A link is always redacted." }</p>
@@ -179,20 +179,23 @@ fn issue_link(exports: &Exports) -> Html {
     match &exports.issue {
         None => Html::default(),
         Some(Err(problem)) => html! { <p class="field-problem">{ problem }</p> },
-        Some(Ok(IssueLink { url, paste })) => {
-            let (paste, complete) = (paste.clone(), paste.is_none());
+        Some(Ok(IssueLink {
+            url,
+            body,
+            is_complete,
+        })) => {
+            let (body, complete) = (body.clone(), *is_complete);
             let onclick = move |_| {
-                if let Some(body) = paste.clone() {
-                    yew::platform::spawn_local(async move {
-                        browser::copy(&body).await;
-                    });
-                }
+                let body = body.clone();
+                yew::platform::spawn_local(async move {
+                    browser::copy(&body).await;
+                });
             };
             html! {
                 <p class="buttons">
                     <a class="button primary" href={url.clone()} target="_blank" rel="noreferrer" {onclick}>{ "Open the prefilled issue" }</a>
                     <span class="hint">
-                        { if complete { "This sends the report to GitHub as a draft." }
+                        { if complete { "This sends the report to GitHub as a draft, and copies it: if GitHub shows a form instead, paste it there." }
                           else { "The whole report is too long for a link, so this also copies it: paste it into the issue." } }
                     </span>
                 </p>

@@ -1,14 +1,13 @@
 //! Sorts diagnosed issues into groups. [`Backlog`] is the JSON output.
 
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
-use gputriage_core::diagnosis::{Fault, Verdict};
-use gputriage_core::{Diagnosis, Rules, share};
-use regex::bytes::{Regex, RegexBuilder};
+use gputriage_core::diagnosis::{Fault, Finding, Verdict};
+use gputriage_core::{Diagnosis, share};
 use serde::Serialize;
 
-use crate::triage::thread::Issue;
+use super::same_error::{Line, Shape};
+use crate::triage::thread::{Issue, OPENING_POST};
 
 type Diagnosed<'a> = (&'a Issue, Diagnosis);
 
@@ -38,6 +37,16 @@ pub struct CauseGroup {
     pub fault: Fault,
     #[serde(flatten)]
     pub members: Members,
+    /// What holds for all of the issues.
+    pub reply: String,
+    /// One for each set of issues that need the same fix.
+    pub replies: Vec<Reply>,
+}
+
+#[derive(Serialize)]
+pub struct Reply {
+    #[serde(flatten)]
+    pub members: Members,
     pub reply: String,
 }
 
@@ -51,7 +60,7 @@ pub struct RequestGroup {
 
 #[derive(Serialize)]
 pub struct ErrorGroup {
-    /// The error line of the oldest issue.
+    /// The error line of the oldest issue that has it as it was printed.
     pub error: String,
     #[serde(flatten)]
     pub members: Members,
@@ -64,58 +73,46 @@ pub struct Link {
 }
 
 impl Backlog {
-    pub fn sort(all: &[Diagnosed], rules: &Rules, complete: bool) -> Self {
+    pub fn sort(all: &[Diagnosed], complete: bool) -> Self {
         let with = |verdict| {
             all.iter()
                 .filter(move |(_, diagnosis)| diagnosis.verdict == verdict)
         };
-        let cause = |diagnosis: &Diagnosis| {
-            diagnosis
-                .findings
-                .first()
-                .map(|finding| finding.cause.clone())
-        };
-        let request = |diagnosis: &Diagnosis| diagnosis.ask.first().map(|ask| shape(&ask.summary));
-        let error = |diagnosis: &Diagnosis| Some(shape(error_line(diagnosis)));
-        let link = |issue: &Issue| Link {
-            title: share::redact_text(issue.title.as_deref().unwrap_or_default()).value,
+        let by_cause = with(Verdict::Diagnosed).map(|it| (root(it).map(|root| &root.cause), it));
+        let request =
+            |diagnosis: &Diagnosis| diagnosis.ask.first().map(|ask| Shape::of(&ask.summary));
+        let by_request = with(Verdict::Undetermined).map(|it| (request(&it.1), it));
+        let link = |(issue, diagnosis): &Diagnosed| Link {
+            title: share::redact_beside(issue.title.as_deref().unwrap_or_default(), diagnosis),
             url: issue.link().map(str::to_owned),
         };
         Self {
             schema: 1,
             complete,
             total: all.len(),
-            groups: group_by(with(Verdict::Diagnosed), cause)
-                .filter_map(|group| cause_group(&group, rules))
+            groups: group_by(by_cause)
+                .filter_map(|group| cause_group(&group))
                 .collect(),
-            needs_information: group_by(with(Verdict::Undetermined), request)
+            needs_information: group_by(by_request)
                 .map(|group| request_group(&group))
                 .collect(),
-            unrecognised: group_by(with(Verdict::Unrecognised), error)
-                .map(|group| ErrorGroup {
-                    error: share::redact_text(error_line(&group[0].1)).value,
-                    members: members(&group),
-                })
-                .collect(),
+            unrecognised: error_groups(with(Verdict::Unrecognised).collect()),
             no_failure: with(Verdict::NoFailure)
                 .map(|(issue, _)| issue.number)
                 .collect(),
             links: all
                 .iter()
-                .map(|(issue, _)| (issue.number, link(issue)))
+                .map(|entry| (entry.0.number, link(entry)))
                 .collect(),
         }
     }
 }
 
 /// The largest group comes first, and none is empty.
-fn group_by<'a, 'i: 'a>(
-    diagnosed: impl Iterator<Item = &'a Diagnosed<'i>>,
-    key: impl Fn(&Diagnosis) -> Option<String>,
-) -> impl Iterator<Item = Vec<&'a Diagnosed<'i>>> {
+fn group_by<T, K: Ord>(keyed: impl Iterator<Item = (K, T)>) -> impl Iterator<Item = Vec<T>> {
     let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for entry in diagnosed {
-        groups.entry(key(&entry.1)).or_default().push(entry);
+    for (key, entry) in keyed {
+        groups.entry(key).or_default().push(entry);
     }
     let mut groups: Vec<_> = groups.into_values().collect();
     groups.sort_by_key(|group| std::cmp::Reverse(group.len()));
@@ -129,21 +126,49 @@ fn members(group: &[&Diagnosed]) -> Members {
     }
 }
 
-fn cause_group(group: &[&Diagnosed], rules: &Rules) -> Option<CauseGroup> {
-    let diagnosis = &group[0].1;
-    let finding = diagnosis.findings.first()?;
-    // One issue gets the answer with its own values; several get the one that fits them all.
-    let general = rules.explain(&finding.cause).filter(|_| group.len() > 1);
+fn root<'a>((_, diagnosis): &'a Diagnosed) -> Option<&'a Finding> {
+    diagnosis.findings.first()
+}
+
+fn cause_group(group: &[&Diagnosed]) -> Option<CauseGroup> {
+    let finding = root(group[0])?;
+    let reply =
+        |group: &[&Diagnosed]| share::common_reply(group.iter().map(|(_, diagnosis)| diagnosis));
+    let first_fix =
+        |entry| Some(root(entry)?.fixes.first()?).map(|fix| (&fix.summary, &fix.commands));
+    let by_fix = group_by(group.iter().map(|&entry| (first_fix(entry), entry)));
+    let replies = by_fix.map(|alike| Reply {
+        members: members(&alike),
+        reply: reply(&alike),
+    });
     Some(CauseGroup {
         cause: finding.cause.clone(),
         title: finding.title.clone(),
         fault: finding.fault,
         members: members(group),
-        reply: general.map_or_else(
-            || share::reply(diagnosis),
-            |cause| share::general_reply(&cause),
-        ),
+        reply: reply(group),
+        replies: replies.collect(),
     })
+}
+
+fn error_groups(unrecognised: Vec<&Diagnosed>) -> Vec<ErrorGroup> {
+    let line = |(_, diagnosis): &&Diagnosed| {
+        let error = diagnosis.error.as_ref();
+        let is_title = error.is_some_and(|error| error.file == OPENING_POST && error.line == 1);
+        Line::new(error_line(diagnosis), is_title)
+    };
+    let lines: Vec<Line> = unrecognised.iter().map(line).collect();
+    let keyed = lines.iter().zip(unrecognised);
+    let keyed = keyed.map(|(line, entry)| (line.group(&lines), (line.is_prose, entry)));
+    let error_group = |group: Vec<(bool, &Diagnosed)>| {
+        let printed = group.iter().find(|(is_prose, _)| !is_prose);
+        let (_, (_, shown)) = printed.unwrap_or(&group[0]);
+        ErrorGroup {
+            error: error_line(&share::redact(shown).value).to_owned(),
+            members: members(&group.iter().map(|(_, entry)| *entry).collect::<Vec<_>>()),
+        }
+    };
+    group_by(keyed).map(error_group).collect()
 }
 
 fn request_group(group: &[&Diagnosed]) -> RequestGroup {
@@ -156,7 +181,7 @@ fn request_group(group: &[&Diagnosed]) -> RequestGroup {
         (shared.error, shared.findings, shared.forecasts) = (None, Vec::new(), Vec::new());
     }
     RequestGroup {
-        missing: share::redact_text(&shared.summary).value,
+        missing: share::redact_beside(&shared.summary, &shared),
         members: members(group),
         reply: share::reply(&shared),
     }
@@ -169,55 +194,4 @@ fn error_line(diagnosis: &Diagnosis) -> &str {
         .map_or(&diagnosis.summary, |error| &error.text)
         .trim();
     &line[..line.floor_char_boundary(500)]
-}
-
-/// A line without what differs between two occurrences of one error.
-fn shape(line: &str) -> String {
-    static VARYING: LazyLock<Regex> = LazyLock::new(|| {
-        let parts = [
-            r"^.*?\b([A-Z]\w*(?:Error|Exception): |error: )",
-            r#"\B'[^']*'|"[^"]*"|\[[^\]]*\]|\([^)]*\)"#,
-            r"\S*[/\\]\S*",
-            r"\b0x[0-9a-f]+|\d+(?:\.\d+)*",
-            r"[^A-Za-z\x80-\xff]",
-        ];
-        RegexBuilder::new(&parts.join("|"))
-            .unicode(false)
-            .build()
-            .expect("a tested pattern")
-    });
-    // The end of a long message is mostly advice, which changes between versions.
-    let bare = VARYING.replace_all(line.as_bytes(), b"$1");
-    String::from_utf8_lossy(&bare[..bare.len().min(80)]).to_lowercase()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::shape;
-
-    #[test]
-    fn one_error_has_one_shape() {
-        let same = [
-            ("KeyError: 'lr'", "[rank3]: KeyError: \"warmup\""),
-            (
-                "ValueError: shape [2, 3] at 0x7f3a is not 4.5",
-                "E0301 ValueError: shape [8] at 0xbeef is not 16",
-            ),
-            (
-                "OSError: can't load /a/b.pt",
-                "OSError: can't load C:\\m\\c.pt",
-            ),
-        ];
-        for (a, b) in same {
-            assert_eq!(shape(a), shape(b));
-        }
-        let different = [
-            ("KeyError: 'lr'", "IndexError: 'lr'"),
-            ("OSError: can't load 'a'", "OSError: can't save 'a'"),
-            ("ValueError: 形状不对", "ValueError: 文件太大"),
-        ];
-        for (a, b) in different {
-            assert_ne!(shape(a), shape(b));
-        }
-    }
 }

@@ -1,9 +1,11 @@
 //! `gputriage triage backlog`: reads many issues and diagnoses them side by side.
 
+mod comments;
 mod groups;
 mod render;
+mod same_error;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::io::{IsTerminal, Read};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -16,7 +18,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use super::attachments::Attachments;
 use super::github::GitHub;
 use super::printable;
-use super::thread::{Comment, Issue};
+use super::thread::Issue;
 use crate::output::{note, print};
 use groups::Backlog;
 
@@ -65,16 +67,14 @@ pub fn run(args: &Args) -> Result<()> {
     if reading.is_err() && issues.is_empty() {
         return reading;
     }
-    // An issue that is opened while we page pushes another onto the next page.
-    let mut seen = HashSet::new();
-    issues.retain(|issue| issue.pull_request.is_none() && seen.insert(issue.number));
+    tidy(&mut issues);
 
     let attachments = args
         .attachments
         .then(Attachments::from_environment)
         .transpose()?;
     let diagnosed = diagnose_all(&issues, &rules, attachments.as_ref());
-    let backlog = Backlog::sort(&diagnosed, &rules, reading.is_ok());
+    let backlog = Backlog::sort(&diagnosed, reading.is_ok());
     print(&match args.format {
         Format::Text => render::text(&backlog),
         Format::Markdown => render::markdown(&backlog),
@@ -146,31 +146,22 @@ fn download(repository: &Repository, args: &Args, issues: &mut Vec<Issue>) -> Re
     );
     listing.with_context(|| format!("cannot list the issues of {repository}"))?;
     drop(progress);
-    if !args.comments {
-        return Ok(());
+    // An issue that is opened while we page pushes another onto the next page.
+    tidy(issues);
+    if args.comments {
+        let progress = Progress::new("comments read", None);
+        comments::read(&github, repository, issues, &|count| {
+            progress.advance(count)
+        })
+        .with_context(|| format!("cannot list the comments of {repository}"))?;
     }
-    let mut by_number: HashMap<u64, &mut Issue> = issues
-        .iter_mut()
-        .rev()
-        .map(|issue| (issue.number, issue))
-        .collect();
-    let progress = Progress::new("comments read", None);
-    let listing = github.pages(
-        &format!("/repos/{repository}/issues/comments?per_page=100"),
-        |page: Vec<Comment>| {
-            progress.advance(page.len());
-            for comment in page {
-                let number = comment
-                    .issue_url
-                    .as_deref()
-                    .and_then(|url| url.rsplit('/').next()?.parse().ok());
-                if let Some(issue) = number.and_then(|number| by_number.get_mut(&number)) {
-                    issue.comments.push(comment);
-                }
-            }
-        },
-    );
-    listing.with_context(|| format!("cannot list the comments of {repository}"))
+    Ok(())
+}
+
+/// Leaves each issue once, and no pull request.
+fn tidy(issues: &mut Vec<Issue>) {
+    let mut seen = HashSet::new();
+    issues.retain(|issue| issue.pull_request.is_none() && seen.insert(issue.number));
 }
 
 fn diagnose_all<'a>(

@@ -3,11 +3,13 @@
 use gputriage_core::diagnosis::Fault;
 use gputriage_core::share::{markdown_block, markdown_code, markdown_text};
 
-use super::groups::{Backlog, Members};
+use super::groups::{Backlog, CauseGroup, Members, Reply};
 use crate::triage::printable;
 
 /// Issues that are named with their title; the others get only their number.
 const TITLED: usize = 5;
+const SHOWN_REPLIES: usize = 5;
+const REPLY: &str = "Reply to paste";
 
 /// A group of any kind, as both formats show it.
 struct Entry<'a> {
@@ -15,7 +17,28 @@ struct Entry<'a> {
     code: &'a str,
     words: String,
     members: &'a Members,
-    reply: Option<&'a str>,
+    /// Each with its heading.
+    replies: Vec<(String, &'a str)>,
+}
+
+/// The replies for the commonest fixes, and one that fits the other issues.
+fn replies(group: &CauseGroup) -> Vec<(String, &str)> {
+    if group.replies.len() < 2 {
+        return vec![(REPLY.to_owned(), &group.reply)];
+    }
+    let mut replies = Vec::new();
+    for Reply { members, reply } in group.replies.iter().take(SHOWN_REPLIES) {
+        let numbers: Vec<String> = members.issues.iter().map(u64::to_string).collect();
+        let plural = if members.count == 1 { "" } else { "s" };
+        replies.push((
+            format!("{REPLY} into issue{plural} {}", numbers.join(", ")),
+            reply.as_str(),
+        ));
+    }
+    if group.replies.len() > SHOWN_REPLIES {
+        replies.push((format!("{REPLY} into the others"), &group.reply));
+    }
+    replies
 }
 
 fn sections(backlog: &Backlog) -> impl Iterator<Item = (&'static str, Vec<Entry<'_>>)> {
@@ -28,19 +51,19 @@ fn sections(backlog: &Backlog) -> impl Iterator<Item = (&'static str, Vec<Entry<
                 ""
             },
         members: &group.members,
-        reply: Some(&group.reply),
+        replies: replies(group),
     });
     let requests = backlog.needs_information.iter().map(|group| Entry {
         code: "",
         words: group.missing.clone(),
         members: &group.members,
-        reply: Some(&group.reply),
+        replies: vec![(REPLY.to_owned(), &group.reply)],
     });
     let errors = backlog.unrecognised.iter().map(|group| Entry {
         code: &group.error,
         words: String::new(),
         members: &group.members,
-        reply: None,
+        replies: Vec::new(),
     });
     let sections: [(_, Vec<_>); 3] = [
         ("By cause", causes.collect()),
@@ -104,8 +127,8 @@ pub fn text(backlog: &Backlog) -> String {
                 let row: Vec<String> = row.iter().map(|number| format!("#{number}")).collect();
                 out += &format!("       {}\n", row.join(" "));
             }
-            if let Some(reply) = entry.reply {
-                out += "       Reply to paste:\n";
+            for (heading, reply) in entry.replies {
+                out += &format!("       {heading}:\n");
                 for line in reply.trim_end().lines() {
                     out += format!("         {}", printable(line)).trim_end();
                     out.push('\n');
@@ -143,10 +166,9 @@ pub fn markdown(backlog: &Backlog) -> String {
                 out += &format!("- and {}\n", links.join(", "));
             }
             out.push('\n');
-            if let Some(reply) = entry.reply {
+            for (heading, reply) in entry.replies {
                 let reply = markdown_block("markdown", reply);
-                out +=
-                    &format!("<details><summary>Reply to paste</summary>\n\n{reply}</details>\n\n");
+                out += &format!("<details><summary>{heading}</summary>\n\n{reply}</details>\n\n");
             }
         }
     }

@@ -47,7 +47,7 @@ impl Block {
     }
 
     /// Each line, without its line feed.
-    pub(super) fn lines(&self) -> impl Iterator<Item = Range<usize>> {
+    pub fn lines(&self) -> impl Iterator<Item = Range<usize>> {
         let unfinished = self.text.last().is_some_and(|&byte| byte != b'\n');
         let ends = memchr::memchr_iter(b'\n', &self.text);
         let ends = ends.chain(unfinished.then_some(self.text.len()));
@@ -65,6 +65,10 @@ impl Block {
     pub fn prefix(&self, at: usize) -> &[u8] {
         let cut = self.cut_for(at).map(|index| &self.cuts[index]);
         cut.map_or(&[], |cut| &self.prefixes[cut.prefix.clone()])
+    }
+
+    pub fn cut_prefixes(&self) -> impl Iterator<Item = &[u8]> {
+        (self.cuts.iter()).map(|cut| &self.prefixes[cut.prefix.clone()])
     }
 
     fn cut_for(&self, at: usize) -> Option<usize> {

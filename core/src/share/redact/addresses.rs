@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use regex::bytes::Regex;
 
-use super::{Private, Span, captured, regex};
+use super::patterns::{captured, line_before, mentions, regex};
 
 static V4: LazyLock<Regex> = LazyLock::new(|| regex(r"(\d+(?:\.\d+){3,})"));
 static V6: LazyLock<Regex> =
@@ -21,25 +21,31 @@ static ADDRESS_AFTER: LazyLock<Regex> = LazyLock::new(|| {
 });
 static VERSION_BEFORE: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r#"(?i)(?:[=<>~!]=|\bv|\.so\.|version\w*[ :='"(]+(?:is )?|(?:\bcu(?:da|dnn|blas|fft|rand|solver|sparse|tensor|file|pti)|nvidia|nccl|nvcc|nvjit|tensorrt|\btrt|\blib|toolkit|driver|torch)[\w.-]*[ \t:='"(\[/|`]*|(?:-packages|\)) \()\z"#,
+        r#"(?i)(?:[=<>~!]=|\bv|\.so\.|version\w*[ :='"(]+(?:is )?|(?:\bcu(?:da|dnn|blas|fft|rand|solver|sparse|tensor|file|pti)|nvidia|nccl|nvcc|nvjit|tensorrt|\btrt|\blib|toolkit|driver|torch|kernel)[\w.-]*[ \t:='"(\[/|`]*|(?:-packages|\)) \()\z"#,
     )
 });
 static VERSION_AFTER: LazyLock<Regex> = LazyLock::new(|| {
     regex(
-        r"\A(?:[A-Za-z+]|[-_.](?:py|cp|post|dev|rc|cu|tar|whl|dist|egg|Linux|Windows|h[0-9a-f]{6}|\d\+))",
+        r"\A(?:[A-Za-z+]|[-_.](?:py|cp|post|dev|rc|cu|tar|whl|dist|egg|Linux|Windows|microsoft|generic|rhel|ubuntu|h[0-9a-f]{6}|\d\+))",
     )
 });
 
-pub(super) fn find(text: &str, spans: &mut Vec<Span>) {
-    for (range, value) in captured(&V4, text) {
-        if value
+/// Near these, four small numbers are an address too.
+const NETWORK: &str =
+    "connect socket timeout timed refused reach route ping dns nameserver ssh network peer";
+
+pub(super) fn find(text: &str) -> Vec<Range<usize>> {
+    let mut found = Vec::new();
+    for range in captured(&V4, text) {
+        if text[range.clone()]
             .parse()
-            .is_ok_and(|address| is_address(address, text.as_bytes(), &range))
+            .is_ok_and(|address| is_address(address, text, &range))
         {
-            spans.push((range, Private::Address));
+            found.push(range);
         }
     }
-    for (mut range, value) in captured(&V6, text) {
+    for mut range in captured(&V6, text) {
+        let value = &text[range.clone()];
         // NCCL writes the interface first, and `eth0:` ends like an address begins.
         let glued = text[..range.start].ends_with(|c: char| c.is_ascii_alphanumeric() || c == '_');
         let value = if glued {
@@ -49,28 +55,35 @@ pub(super) fn find(text: &str, spans: &mut Vec<Span>) {
         };
         range.start = range.end - value.len();
         if is_hardware_address(value) || is_v6(value) {
-            spans.push((range, Private::Address));
+            found.push(range);
         }
     }
+    found
 }
 
-fn is_address(address: Ipv4Addr, text: &[u8], range: &Range<usize>) -> bool {
-    let first = match address.octets() {
+fn is_address(address: Ipv4Addr, text: &str, range: &Range<usize>) -> bool {
+    let [first, second, third, _] = match address.octets() {
         [0 | 127 | 255, ..] | [192, 0, 2, _] => return false,
-        [first, ..] => first,
+        octets => octets,
     };
-    let before = &text[range.start.saturating_sub(120)..range.start];
-    let after = &text[range.end..text.len().min(range.end + 16)];
-    if ADDRESS_BEFORE.is_match(before) || ADDRESS_AFTER.is_match(after) {
+    let before = line_before(text, range.start, 120);
+    let after = &text[range.end..text.floor_char_boundary(range.end + 40)];
+    if ADDRESS_BEFORE.is_match(before.as_bytes()) || ADDRESS_AFTER.is_match(after.as_bytes()) {
         return true;
     }
-    let version = VERSION_BEFORE.is_match(before) || VERSION_AFTER.is_match(after);
-    // Four-part versions begin with a small number or a year. Only 10 is also a common network.
-    match first {
-        100.. => true,
-        10 | 14.. => !version,
-        _ => false,
+    if first >= 100 {
+        return true;
     }
+    if VERSION_BEFORE.is_match(before.as_bytes()) || VERSION_AFTER.is_match(after.as_bytes()) {
+        return false;
+    }
+    // A version's first three numbers are small. Of all addresses, few but those of 10.x are so.
+    if first.max(second).max(third) > 31 {
+        return true;
+    }
+    let is_part_of_a_name = before.ends_with(['-', '_', '/']);
+    let is_of_a_network = mentions(before, NETWORK) || mentions(after, NETWORK);
+    !is_part_of_a_name && (first == 10 || is_of_a_network || address.octets() == [first; 4])
 }
 
 fn is_hardware_address(value: &str) -> bool {
