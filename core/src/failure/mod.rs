@@ -50,7 +50,7 @@ pub(crate) fn find<'r, 'a>(logs: &[Log], readings: &'r [Reading<'a>]) -> Failure
         Blame::Unclear | Blame::Nothing => false,
     };
     let counts =
-        |reading: &Reading| !is_words(reading) && !(is_quoted(reading) && reading.is_vague());
+        |reading: &Reading| !(is_words(reading) || is_quoted(reading) && reading.is_vague());
     if !is_explained
         && readings
             .iter()

@@ -2,6 +2,9 @@
 
 /// Text made safe for a terminal: one line, with nothing in it that a terminal would act on.
 pub fn printable(text: &str) -> String {
+    if text.bytes().all(|byte| matches!(byte, b' '..=b'~')) {
+        return text.to_owned();
+    }
     let visible = |c: char| match c {
         '\t' | '\n' | '\r' => ' ',
         _ if c.is_control() || is_invisible(c) => char::REPLACEMENT_CHARACTER,

@@ -69,7 +69,11 @@ pub(crate) struct AnyOf {
 
 /// Patterns with named groups, each compiled on first use.
 #[derive(Default)]
-pub(crate) struct EachOf(Vec<AnyOf>);
+pub(crate) struct EachOf {
+    each: Vec<AnyOf>,
+    /// All of them at once, without the names, which may not repeat in one expression.
+    any: AnyOf,
+}
 
 /// Cuts off what launchers and log collectors put before a line.
 pub(crate) struct Prefixes<'r>(Option<Searcher<'r>>);
@@ -118,17 +122,29 @@ impl AnyOf {
 
 impl EachOf {
     fn extend(&mut self, patterns: &[LinePattern]) {
-        (self.0).extend(patterns.iter().map(|line| AnyOf::of(&line.pattern)));
+        for LinePattern { pattern, .. } in patterns {
+            self.each.push(AnyOf::of(pattern));
+            let mut parts = pattern.split("(?<");
+            let first = parts.next().unwrap_or_default().to_owned();
+            let unnamed = parts.fold(first, |text, part| {
+                text + "(?:" + part.split_once('>').map_or(part, |(_, rest)| rest)
+            });
+            self.any.patterns.push(format!("(?:{unnamed})"));
+        }
     }
 
-    /// Where the match of the first pattern that fits ends.
+    pub fn is_in(&self, line: &[u8]) -> bool {
+        self.any.is_in(line)
+    }
+
+    /// Where the first match ends.
     pub fn end_in(&self, line: &[u8]) -> Option<usize> {
-        Some(self.0.iter().find_map(|one| one.first_match(line))?.end)
+        Some(self.any.first_match(line)?.end)
     }
 
     /// The first group of this name that any pattern finds.
     pub fn group<'a>(&self, name: &str, line: &'a [u8]) -> Option<&'a [u8]> {
-        (self.0.iter().filter(|one| one.has_group(name))).find_map(|one| {
+        (self.each.iter().filter(|one| one.has_group(name))).find_map(|one| {
             let found = one.first_match(line)?;
             let groups = one.searcher("")?.groups(line, found);
             Some(&line[groups.into_iter().find(|(own, _)| *own == name)?.1])
@@ -174,7 +190,7 @@ impl Layout {
     pub fn names_an_error_part(&self, name: &str) -> bool {
         name.strip_prefix("error.").is_some_and(|part| {
             STRUCTURAL_PARTS.contains(&part)
-                || self.error_parts.0.iter().any(|one| one.has_group(part))
+                || self.error_parts.each.iter().any(|one| one.has_group(part))
         })
     }
 

@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, VecDeque};
 use super::Match;
 use super::pass::{Candidate, Pass};
 use super::wording::Wording;
-use crate::rules::Owner;
+use crate::rules::format::SymptomKind;
 use crate::rules::keywords::Hit;
+use crate::rules::{Owner, Rules};
 
 /// Of a fact's or of noise's matches, this many are kept from each end.
 const FROM_EACH_END: usize = 6;
@@ -53,7 +54,7 @@ struct Variant {
 }
 
 impl Kept {
-    pub fn new(owner: Owner) -> Self {
+    pub fn new(rules: &Rules, owner: Owner) -> Self {
         let ends = |quota| {
             Self::Ends(Ends {
                 quota,
@@ -72,6 +73,10 @@ impl Kept {
         match owner {
             Owner::Context => ends(1),
             Owner::Error => distinct(ERROR_FAMILIES),
+            // Only the last sign of a hang can be where the log stops.
+            Owner::Symptom(index) if rules.symptoms[index].rule.kind == SymptomKind::Hang => {
+                ends(1)
+            }
             _ if owner.only_describes() => ends(FROM_EACH_END),
             _ => distinct(FAMILIES),
         }
@@ -87,7 +92,7 @@ impl Kept {
             }
         };
         match self {
-            Self::Ends(ends) => ends.choose(hits, from_back(ends.quota), pass),
+            Self::Ends(ends) => ends.choose(hits, from_back(ends.quota), is_deep, pass),
             Self::Distinct(distinct) => distinct.choose(hits, from_back(distinct.quota), pass),
         }
     }
@@ -112,7 +117,13 @@ impl Kept {
 }
 
 impl Ends {
-    fn choose(&mut self, hits: &[&Hit], from_back: usize, pass: &Pass) -> Vec<Candidate> {
+    fn choose(
+        &mut self,
+        hits: &[&Hit],
+        from_back: usize,
+        is_deep: bool,
+        pass: &Pass,
+    ) -> Vec<Candidate> {
         let mut all =
             (hits.iter()).filter_map(|hit| pass.candidate(&pass.locate(hit)?, Wording::default()));
         let mut chosen: Vec<Candidate> = all
@@ -121,6 +132,12 @@ impl Ends {
             .collect();
         self.read_from_front += chosen.len();
         chosen.extend(all.rev().take(from_back));
+        // A large log states the same fact in every block, and quoting it again would add nothing.
+        for one in &mut chosen {
+            one.wording = Wording::exact(pass.window.text(&one.span));
+        }
+        let latest = self.last.back().filter(|_| is_deep);
+        chosen.retain(|one| latest.is_none_or(|latest| latest.wording != one.wording));
         chosen
     }
 

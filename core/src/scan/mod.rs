@@ -95,7 +95,7 @@ impl<'r> Scanner<'r> {
             kept: rules
                 .signs
                 .iter()
-                .map(|sign| Kept::new(sign.owner))
+                .map(|sign| Kept::new(rules, sign.owner))
                 .collect(),
             counted: vec![false; rules.signs.len()],
         };

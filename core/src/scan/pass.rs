@@ -22,7 +22,7 @@ pub(super) struct Pass<'a> {
 /// A hit that counts, before the work of quoting it.
 pub(super) struct Candidate {
     pub hit: Hit,
-    span: Range<usize>,
+    pub span: Range<usize>,
     tone: Tone,
     pub wording: Wording,
 }

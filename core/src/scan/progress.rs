@@ -100,9 +100,8 @@ impl Counter {
             .split_inclusive(|&byte| byte == b'\n')
             .filter_map(|line| line.strip_suffix(b"\n"));
         let layout = &pass.window.rules.layout;
-        let before_traceback = lines.take_while(|line| {
-            !layout.traceback_heads.is_in(line) && layout.frames.end_in(line).is_none()
-        });
+        let before_traceback = lines
+            .take_while(|line| !layout.traceback_heads.is_in(line) && !layout.frames.is_in(line));
         let starts = before_traceback
             .take(OPENING_LINES)
             .map(|line| &line[..line.len().min(COMPARED_BYTES)]);
@@ -210,8 +209,12 @@ impl Routine {
     }
 }
 
-fn hash(line: &[u8], counts: fn(&u8) -> bool) -> u64 {
+fn hash(line: &[u8], counts: impl Fn(&u8) -> bool) -> u64 {
+    let (mut kept, mut length) = ([0; COMPARED_BYTES], 0);
+    for (place, byte) in kept.iter_mut().zip(line.iter().filter(|byte| counts(byte))) {
+        (*place, length) = (*byte, length + 1);
+    }
     let mut hasher = DefaultHasher::new();
-    hasher.write(&line.iter().copied().filter(counts).collect::<Vec<u8>>());
+    hasher.write(&kept[..length]);
     hasher.finish()
 }

@@ -49,7 +49,7 @@ fn is_at_margin(line: &[u8]) -> bool {
 
 impl Window<'_> {
     fn is_frame(&self, line: &Range<usize>) -> bool {
-        self.rules.layout.frames.end_in(self.text(line)).is_some()
+        self.rules.layout.frames.is_in(self.text(line))
     }
 
     fn is_exception(&self, line: &Range<usize>) -> bool {
@@ -71,6 +71,9 @@ impl Window<'_> {
     /// From a keyword in a traceback's last frame, the wanted place below it. Other frames lead nowhere.
     pub fn place_below(&self, hit: &Hit, place: Place) -> Option<Hit> {
         let start = self.line(hit);
+        if place == Place::Exception && !self.is_frame(&start) {
+            return None;
+        }
         let prefix = self.block.prefix(start.start);
         let (mut rank, mut stray) = (None, 0);
         for line in self.lines_below(start.end).take(LINES_PER_FRAME) {
@@ -90,8 +93,7 @@ impl Window<'_> {
             if let Some(name_end) = self.rules.layout.exceptions.earliest_end(self.text(&line)) {
                 let margin = line.end - self.text(&line).trim_ascii_start().len();
                 let span = margin..line.start + name_end;
-                return (place == Place::Exception && self.is_frame(&start))
-                    .then_some(Hit { span, ..*hit });
+                return (place == Place::Exception).then_some(Hit { span, ..*hit });
             }
             stray += usize::from(is_at_margin(self.text(&line)));
             if stray > STRAY_LINES {

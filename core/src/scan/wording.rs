@@ -17,6 +17,16 @@ pub(crate) struct Wording {
 }
 
 impl Wording {
+    /// Of every byte, in no family.
+    pub fn exact(text: &[u8]) -> Self {
+        let mut variant = DefaultHasher::new();
+        variant.write(text);
+        Self {
+            family: 0,
+            variant: variant.finish(),
+        }
+    }
+
     /// `keyword` is where the keyword starts in the line.
     pub fn of(line: &[u8], keyword: usize) -> Self {
         let word_start = line[..keyword].iter().rposition(u8::is_ascii_whitespace);

@@ -9,7 +9,7 @@ use std::sync::{Mutex, PoisonError};
 use super::fold::{FOLDED, counts, fold_onto};
 
 /// Only this much of a keyword is in the automaton, which bounds its size.
-const INDEXED_BYTES: usize = 10;
+const INDEXED_BYTES: usize = 15;
 
 /// One of a sign's keywords in the text.
 #[derive(Clone)]
