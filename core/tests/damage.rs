@@ -252,3 +252,11 @@ fn a_cause_on_either_side_of_a_block_boundary() {
         );
     }
 }
+
+#[test]
+fn a_line_that_fills_a_terminals_width_by_chance_hides_no_error() {
+    for line in ["WARNING: no validation split", "Reading the shards"] {
+        let log = format!("{line:.<80}\nError: the manifest is empty\n");
+        assert_eq!(answer(&diagnose(log)), "unrecognised");
+    }
+}

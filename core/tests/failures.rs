@@ -229,3 +229,13 @@ Sep 09 21:40:00 box kernel: NVRM: Xid (PCI:0000:01:00): 79, pid=0, GPU has falle
 ";
     assert_eq!(answer_to(&[log]), "gpu-hardware-fault");
 }
+
+#[test]
+fn a_caught_error_that_work_followed_is_not_blamed_for_a_later_crash() {
+    let caught = KEY_ERROR.replace(
+        "KeyError: 'caption'",
+        "RuntimeError: CUDA error: unknown error",
+    );
+    assert_eq!(answer_to(&[&caught, &steps(1), UNCAUGHT]), "unrecognised");
+    assert_eq!(answer_to(&[&caught, UNCAUGHT]), "undetermined");
+}

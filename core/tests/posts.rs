@@ -49,6 +49,7 @@ fn a_failure_told_in_words_asks_for_the_output() {
     for post in [
         format!("Training hangs in the second epoch\n\n{}", steps(30)),
         format!("{}\nAfter this my machine freezes.", steps(300)),
+        "The new sampler\n\nDoes not work with two cards.".into(),
         "训练的时候报错\n\n请看下面".into(),
     ] {
         let diagnosis = diagnose(post);

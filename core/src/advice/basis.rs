@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::verdict::{Case, wording};
 use crate::failure::Reading;
-use crate::model::diagnosis::{BasisLine, Diagnosis, Gap, Importance};
+use crate::model::diagnosis::{BasisLine, Diagnosis, Gap, Importance, Verdict};
 use crate::model::printable;
 use crate::rules::Owner;
 use crate::scan::Passage;
@@ -73,6 +73,18 @@ impl Case<'_, '_> {
         basis
     }
 
+    /// Without the work that followed it, such a line would read as a failure.
+    fn is_in_an_error(&self, reading: &Reading) -> bool {
+        let (layout, line) = (
+            &self.evidence.rules.layout,
+            reading.found.quote.text.as_bytes(),
+        );
+        let mut survived = self.failure.survived.iter();
+        layout.traceback_heads.is_in(line)
+            || layout.frames.is_in(line)
+            || survived.any(|(error, _)| error.shares_line_with(reading))
+    }
+
     fn ranked(&self, diagnosis: &Diagnosis) -> Vec<(&Reading<'_>, Importance)> {
         let evidence = diagnosis
             .findings
@@ -102,7 +114,10 @@ impl Case<'_, '_> {
             .warnings
             .iter()
             .copied()
-            .chain(self.readings.iter().rev().filter(is_marker));
+            .chain(self.readings.iter().rev().filter(is_marker))
+            .filter(|reading| {
+                diagnosis.verdict != Verdict::NoFailure || !self.is_in_an_error(reading)
+            });
         let mut ranked: Vec<_> = self
             .readings
             .iter()

@@ -164,6 +164,6 @@ fn is_final_fallback(warning: &Reading, logs: &[Log]) -> bool {
         && warning.found.lines_after <= LINES_AFTER_A_FINAL_FALLBACK
         && end.steps - then.steps < FEW_STEPS
         && end.finished_runs == then.finished_runs
-        && (warning.stage() == Stage::Run || end.finished_builds == then.finished_builds)
+        && (warning.stage() != Stage::Build || end.finished_builds == then.finished_builds)
         && !worked_elsewhere
 }

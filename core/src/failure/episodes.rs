@@ -5,6 +5,7 @@ use super::survival::{FEW_STEPS, MANY_STEPS, Run, shows_work};
 use crate::model::diagnosis::Survival;
 use crate::rules::Tone;
 use crate::rules::format::{Stage, SymptomKind};
+use crate::rules::marker_format::Form;
 use crate::scan::{Log, Progress};
 
 /// Python flushes this much buffered output after its traceback, so errors this close may be of one failure.
@@ -107,22 +108,26 @@ impl<'r, 'a> Episodes<'r, 'a> {
         self.work_went_on |=
             final_event.is_some_and(|event| has_worked(event.found.progress, run.end));
         self.earlier.extend(episodes[..first].concat());
-        // An unknown error that work followed is no candidate for what went wrong later.
-        let is_past = |event: &Reading| {
-            let gap = final_event.map_or(Progress::default(), |last| {
-                last.found.progress.since(event.found.progress)
-            });
-            event.is_unknown_error()
-                && !event.ends_its_process()
-                && event.stage() != Stage::Build
-                && shows_work(event, gap)
-        };
-        let failure = episodes[first..=last].concat().into_iter();
-        self.events.extend(failure.filter(|event| !is_past(event)));
+        let failure = episodes[first..=last].concat();
+        let is_past =
+            |event: &Reading| final_event.is_some_and(|last| was_left_behind(event, last));
+        (self.events).extend(failure.into_iter().filter(|event| !is_past(event)));
     }
 }
 
-/// Wrappers alone, or causes that only follow others, belong to something earlier in the same run.
+/// An error that is no known cause, and that work followed, is no candidate for what went wrong later.
+fn was_left_behind(event: &Reading, last: &Reading) -> bool {
+    let between = last.found.progress.since(event.found.progress);
+    let was_caught =
+        event.form() == Form::Traceback && last.is_unknown_error() && last.ends_its_process();
+    !event.is_sure()
+        && !event.ends_its_process()
+        && event.stage() != Stage::Build
+        && (event.is_unknown_error() && shows_work(event, between)
+            || was_caught && between.steps > 0)
+}
+
+/// Wrappers and vague errors alone belong to something earlier in the same run.
 fn is_the_tail_of(tail: &[&Reading], before: &[&Reading]) -> bool {
     let Some((previous, next)) = before.last().zip(tail.first()) else {
         return false;

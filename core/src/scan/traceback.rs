@@ -28,6 +28,10 @@ struct FrameLines {
 pub(super) struct TracebackLines {
     frames: Vec<FrameLines>,
     head: Option<Range<usize>>,
+    /// Without frames, the line above the exception.
+    line_above: Option<Range<usize>>,
+    /// The line below that chains another exception to this one.
+    chain: Option<Range<usize>>,
 }
 
 impl TracebackLines {
@@ -39,7 +43,8 @@ impl TracebackLines {
             self.frames.first().map(whole),
             self.frames.last().map(whole),
         ];
-        ends.into_iter().flatten().chain(self.head.clone())
+        let others = [&self.head, &self.line_above, &self.chain].map(Clone::clone);
+        ends.into_iter().chain(others).flatten()
     }
 }
 
@@ -139,12 +144,18 @@ impl Window<'_> {
             }
             below.push(above);
         }
+        let has_words = |line: &Range<usize>| self.text(line).iter().any(u8::is_ascii_alphabetic);
+        if found.frames.is_empty() {
+            found.line_above = self.lines_above(line.start).find(has_words);
+        } else {
+            let next = self.lines_below(line.start).find(has_words);
+            found.chain = next.filter(|next| self.rules.layout.chains.is_in(self.text(next)));
+        }
         found
     }
 
     pub fn error_block(&self, line: &Range<usize>, lines: &TracebackLines) -> ErrorBlock {
         let traceback = self.traceback(lines);
-        let has_words = |line: &Range<usize>| self.text(line).iter().any(u8::is_ascii_alphabetic);
         ErrorBlock {
             form: match traceback {
                 Some(_) => Form::Traceback,
@@ -155,12 +166,9 @@ impl Window<'_> {
             rank: self
                 .rank_at(line.start)
                 .map(|rank| shorten(rank, PART_BYTES)),
-            line_above: (self.lines_above(line.start).find(has_words))
-                .filter(|_| traceback.is_none() && self.is_exception(line))
-                .map(|above| shorten(self.text(&above), PART_BYTES)),
-            is_chained: traceback.is_some()
-                && (self.lines_below(line.start).find(has_words))
-                    .is_some_and(|next| self.rules.layout.chains.is_in(self.text(&next))),
+            line_above: (lines.line_above.as_ref())
+                .map(|above| shorten(self.text(above), PART_BYTES)),
+            is_chained: lines.chain.is_some(),
             traceback,
         }
     }

@@ -21,6 +21,8 @@ pub(super) const NEAR_AFTER: usize = 1500;
 const LINE_REACH: usize = 1000;
 /// This far into a warning, what looks like the start of a line is one that lost its break.
 const LONGEST_WARNING: usize = 400;
+/// In a text this short with a title, any line of plain words is a person's.
+const SHORT_POST: usize = 600;
 const QUOTE_BEFORE: usize = 200;
 const QUOTE_BYTES: usize = 600;
 const CONTEXT_LINES: usize = 2;
@@ -171,7 +173,12 @@ impl<'a> Window<'a> {
     /// The whole line decides, since a sentence's subject may come after the keyword.
     pub fn is_a_persons_line(&self, hit: &Hit) -> bool {
         let line = self.line(hit);
-        self.rules.layout.sentence_heads.is_in(self.text(&line)) || self.is_title(&line, false)
+        let (layout, text) = (&self.rules.layout, self.text(&line));
+        let is_a_short_post =
+            || self.block.text.len() < SHORT_POST && self.is_title(&self.lines(&(0..1)), true);
+        layout.sentence_heads.is_in(text)
+            || self.is_title(&line, false)
+            || is_a_short_post() && layout.titles.is_in(text)
     }
 
     /// Whether the sign is one of a failure that is told in words.

@@ -22,7 +22,7 @@ const MANY_BREAKS: usize = 3;
 
 /// Joins lines that a terminal cut at its right edge, even in the middle of a word.
 pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Cutter) -> Block {
-    let Some(edge) = terminal_width(&block) else {
+    let Some((edge, is_certain)) = terminal_width(&block) else {
         return block;
     };
     block.rebuild(|range, out| {
@@ -35,7 +35,10 @@ pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Cutte
         let mut has_prefix = |text: &[u8]| prefixes.cut(text).len() < text.len();
         let next_line = || &rest[..memchr::memchr(b'\n', rest).unwrap_or(rest.len())];
         // Lines that got their prefixes after they were wrapped are joined once those are gone.
+        // One line may fill the width by chance, and an error must not become the tail of a warning.
+        let may_be_whole = || line.ends_with(b".") || layout.tone(line) == Tone::Warning;
         !was_cut
+            || !is_certain && may_be_whole()
             || rest.starts_with(b"  ")
             || layout.starts_a_line(rest)
             || has_prefix(line) && has_prefix(next_line())
@@ -43,7 +46,8 @@ pub(super) fn rejoin_wrapped(block: Block, layout: &Layout, prefixes: &mut Cutte
 }
 
 /// The width at which more lines end than pass it, if they are not one message repeated.
-fn terminal_width(block: &Block) -> Option<usize> {
+/// With it comes whether several lines show it.
+fn terminal_width(block: &Block) -> Option<(usize, bool)> {
     let mut ending_at = [0usize; WIDEST_TERMINAL + 2];
     let mut long_lines = Vec::new();
     for range in block
@@ -59,7 +63,7 @@ fn terminal_width(block: &Block) -> Option<usize> {
     for edge in (NARROWEST_TERMINAL..=WIDEST_TERMINAL).rev() {
         let count = ending_at[edge];
         if count > 0 && wider == 0 && USUAL_WIDTHS.contains(&edge) {
-            return Some(edge);
+            return Some((edge, count > 1));
         }
         if count >= 2 && count >= wider {
             let full = long_lines.iter().filter(|(width, _)| *width == edge);
@@ -68,7 +72,7 @@ fn terminal_width(block: &Block) -> Option<usize> {
                 .filter(|&at| !all[..at].contains(&all[at]))
                 .count();
             if wordings >= 2 && wordings >= wider.min(4) {
-                return Some(edge);
+                return Some((edge, true));
             }
         }
         wider += count;
