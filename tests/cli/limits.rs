@@ -102,9 +102,19 @@ fn the_most_files_that_an_archive_may_hold_are_diagnosed() {
 }
 
 #[test]
-fn an_archive_with_too_many_errors_is_refused() {
-    let errors = "KeyError: 1\n".repeat(48);
-    assert_refused(diagnose(LARGE, &zip_of(10_000, &errors)), "limit of 250000");
+fn memory_does_not_follow_the_errors_that_many_files_repeat() {
+    let names = ('a'..='j').flat_map(|one| ('a'..='i').map(move |other| format!("K{one}{other}")));
+    let errors: String = names
+        .map(|name| format!("{name}Error: {}\n", "long ".repeat(60)))
+        .collect();
+    let script = r#"mkfifo more; "$0" diagnose "$1" more &
+        { grep VmHWM /proc/$!/status >&2; echo done; } >more
+        wait $!"#;
+    let output = capped(LARGE, script, &zip_of(500, &errors));
+    let peak = stderr(output.clone(), 0);
+    let kilobytes: u32 = peak.split_whitespace().nth(1).unwrap().parse().unwrap();
+    assert!(kilobytes < 128_000, "{peak}");
+    assert!(stdout(output).contains("KaaError"));
 }
 
 #[test]

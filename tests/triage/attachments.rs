@@ -87,9 +87,9 @@ fn the_reporter_learns_which_attachment_was_not_read_and_why() {
     project.comment("reporter", &format!("{large} {binary} {gone}"));
     let comment = project.answer();
     for words in [
-        "`large.log` was not read: it is over 25 MB",
-        "`core.txt` was not read",
-        "`gone.log` was not read: GitHub answered 404",
+        "Not read: `large.log`: `it is over 25 MB",
+        "Not read: `core.txt`",
+        "Not read: `gone.log`: `GitHub answered 404",
     ] {
         assert!(comment.contains(words), "{comment}");
     }
@@ -125,10 +125,19 @@ fn the_limits_hold_under_a_cap_on_memory_and_time() {
     Outcome::of(project.command("sh").args(arguments)).succeeds();
     let comment = project.github.state().comments_by(BOT).remove(0);
     for words in [
-        "`first.log` was not read: only the last 8",
-        "`huge.log` was not read: it is over 25 MB",
+        "Not read: `first.log`: `only the last 8",
+        "Not read: `huge.log`: `it is over 25 MB",
     ] {
         assert!(comment.contains(words), "{comment}");
     }
     assert!(!comment.contains(OLD_TOOLKIT_CAUSE), "{comment}");
+}
+
+#[test]
+fn an_attachment_that_cannot_be_read_may_hold_a_failure() {
+    let project = Project::with_issue("The log is attached.");
+    let gone = project.github.attach("gone.log", "");
+    project.github.state().files.remove("gone.log");
+    project.comment("reporter", &gone);
+    assert!(project.answer().contains("could not be read"));
 }

@@ -9,7 +9,9 @@ use super::setting;
 
 const SIZE_LIMIT: u64 = 25 << 20;
 const COUNT_LIMIT: usize = 8;
-const ENDINGS: [&str; 7] = [".json", ".log", ".txt", ".gz", ".zip", ".ipynb", ".md"];
+const ENDINGS: [&str; 8] = [
+    ".json", ".log", ".txt", ".gz", ".tgz", ".zip", ".ipynb", ".md",
+];
 
 /// An attachment that the diagnosis had to do without.
 pub struct Unread {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Context, Result, bail};
 use gputriage_core::Diagnosis;
 use gputriage_core::diagnosis::{Fault, Verdict};
-use gputriage_core::share::{self, Repository, markdown_code, markdown_text};
+use gputriage_core::share::{self, Repository};
 use serde::Deserialize;
 
 use super::attachments::{Attachments, Unread};
@@ -74,7 +74,7 @@ fn answer(args: &Args) -> Result<String> {
             .comments
             .read
             .extend(event.comment.filter(|_| !deleted));
-        return preview(&issue.diagnose(&rules, None).0, &[]);
+        return preview(&issue.diagnose(&rules, None).0);
     }
 
     let name = event.repository["full_name"]
@@ -103,7 +103,7 @@ fn answer(args: &Args) -> Result<String> {
         ));
     }
     if args.dry_run {
-        return preview(&diagnosis, &unread);
+        return preview(&diagnosis);
     }
     publish(&remote, &issue, &diagnosis, &unread, args.labels)
 }
@@ -144,22 +144,16 @@ fn decide(diagnosis: &Diagnosis) -> Result<&str, &'static str> {
     }
 }
 
-fn comment(diagnosis: &Diagnosis, unread: &[Unread]) -> String {
-    let mut text = format!("{MARKER}\n{}", share::reply(diagnosis));
-    for file in unread {
-        let name = markdown_code(&share::redact_beside(&file.name, diagnosis));
-        let reason = markdown_text(&share::redact_beside(&file.reason, diagnosis));
-        text += &format!("{name} was not read: {reason}.\n\n");
-    }
-    text + FOOTER + "\n"
+fn comment(diagnosis: &Diagnosis) -> String {
+    format!("{MARKER}\n{}{FOOTER}\n", share::reply(diagnosis))
 }
 
-fn preview(diagnosis: &Diagnosis, unread: &[Unread]) -> Result<String> {
+fn preview(diagnosis: &Diagnosis) -> Result<String> {
     if let Err(reason) = decide(diagnosis) {
         return Ok(format!("silent: {reason}"));
     }
     // In a workflow the runner reads our output, and takes `##[` anywhere in a line for a command.
-    let guarded = comment(diagnosis, unread).replace("##[", "## [");
+    let guarded = comment(diagnosis).replace("##[", "## [");
     let guarded = guarded
         .lines()
         .map(|line| match line.trim_start().strip_prefix("::") {
@@ -189,10 +183,7 @@ fn publish(
     }
     let decision = decide(diagnosis);
     let outcome = match decision {
-        Ok(label) => format!(
-            "{label}: {}",
-            remote.keep(&comment(diagnosis, unread), &ours)?
-        ),
+        Ok(label) => format!("{label}: {}", remote.keep(&comment(diagnosis), &ours)?),
         Err(reason) if ours.is_empty() => format!("silent: {reason}"),
         Err(reason) => {
             remote.keep(&format!("{MARKER}\n{WITHDRAWN}\n"), &ours)?;

@@ -6,6 +6,8 @@ use gputriage_core::{Diagnosis, Rules, Triage};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
+use gputriage_core::input::{InputError, Problem};
+
 use super::attachments::{Attachments, Unread};
 
 /// The first line of our comment. Comments that are already posted depend on it.
@@ -151,7 +153,7 @@ impl Issue {
                 .feed(bytes)
                 .and_then(|()| input.close())
                 .map(drop)
-                .map_err(|error| error.to_string())
+                .map_err(|error| error.problem.to_string())
         };
         for (name, text) in &texts {
             // An empty text is refused, and has nothing to add.
@@ -159,7 +161,12 @@ impl Issue {
         }
         let texts: Vec<&str> = texts.iter().map(|(_, text)| text.as_str()).collect();
         let unread = attachments.map(|attachments| attachments.read_all(&texts, read));
-        (triage.diagnose(), unread.unwrap_or_default())
+        let unread = unread.unwrap_or_default();
+        for Unread { name, reason, .. } in &unread {
+            let (file, problem) = (name.clone(), Problem::Inaccessible(reason.clone()));
+            triage.pass_over(&InputError { file, problem });
+        }
+        (triage.diagnose(), unread)
     }
 }
 

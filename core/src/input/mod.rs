@@ -28,10 +28,6 @@ pub trait Sink {
     fn end(&mut self);
     /// A member or the end of the file could not be read, though other text could.
     fn unread(&mut self, _error: InputError) {}
-    /// A limit of its own that the texts so far have passed. The archive is then refused.
-    fn passed_limit(&self) -> Option<String> {
-        None
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]

@@ -13,8 +13,6 @@ use crate::model::report::{Report, ReportError};
 use crate::rules::Rules;
 use crate::scan::{EarlierFiles, Log, Scanner};
 
-/// A match holds about 2 kB, so the logs of a few thousand failed ranks fit.
-const MAX_MATCHES: usize = 250_000;
 const NO_REPORT: ReportError = ReportError::Foreign {
     reason: "it holds none",
 };
@@ -33,7 +31,6 @@ impl<'t, 'r> Input<'t, 'r> {
             rules: triage.rules,
             current: None,
             logs: Vec::new(),
-            matches: 0,
             earlier: Arc::clone(&triage.earlier),
             given: Vec::new(),
             unread: Vec::new(),
@@ -77,8 +74,6 @@ struct Texts<'r> {
     rules: &'r Rules,
     current: Option<(Readback, Extractor, Scanner<'r>)>,
     logs: Vec<Log>,
-    /// In all of `logs`.
-    matches: usize,
     earlier: Arc<EarlierFiles>,
     /// The environment tables of our own reports, pasted back.
     given: Vec<Observation>,
@@ -170,18 +165,12 @@ impl Sink for Texts<'_> {
         }
         let mut log = scanner.finish();
         self.clues.append(std::mem::take(&mut log.clues));
-        self.matches += log.matches.len();
         Arc::make_mut(&mut self.earlier).add(self.rules, &log);
         self.logs.push(log);
     }
 
     fn unread(&mut self, error: InputError) {
         self.unread.extend(as_unread(&error));
-    }
-
-    fn passed_limit(&self) -> Option<String> {
-        let limit = || format!("{MAX_MATCHES} notable lines in an archive; give fewer of its logs");
-        (self.matches > MAX_MATCHES).then(limit)
     }
 }
 

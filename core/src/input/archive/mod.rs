@@ -18,16 +18,8 @@ fn open_member(archive: &str, depth: usize, path: &[u8]) -> Option<File> {
     (!holds_no_log(&path)).then(|| File::new(name, depth + 1))
 }
 
-fn close_member(
-    archive: &str,
-    outcome: Result<(), InputError>,
-    reading: &mut Reading,
-) -> Result<(), InputError> {
-    outcome.or_else(|error| reading.progress.pass_over(error))?;
-    match reading.sink.passed_limit() {
-        Some(limit) => Err(reading.progress.refuse(archive, limit)),
-        None => Ok(()),
-    }
+fn close_member(outcome: Result<(), InputError>, reading: &mut Reading) -> Result<(), InputError> {
+    outcome.or_else(|error| reading.progress.pass_over(error))
 }
 
 fn check_room(archive: &str, members: usize, reading: &mut Reading) -> Result<(), InputError> {

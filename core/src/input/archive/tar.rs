@@ -139,7 +139,7 @@ impl Tar {
             Content::Skipped => {}
             Content::Member(file) => {
                 let outcome = fed.and_then(|()| file.finish(reading));
-                close_member(&self.name, outcome, reading)?;
+                close_member(outcome, reading)?;
             }
             Content::Extension(EntryType::GNULongName, mut path) => {
                 path.retain(|&byte| byte != 0);

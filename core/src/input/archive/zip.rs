@@ -38,7 +38,7 @@ pub(in crate::input) fn unzip(
             Ok(member) => read_member(member, file, reading),
             Err(error) => Err(damaged(file.name(), MEMBER, error)),
         };
-        close_member(name, outcome, reading)?;
+        close_member(outcome, reading)?;
     }
     Ok(())
 }
@@ -70,7 +70,7 @@ fn unzip_without_list(
         check_room(name, 1, reading)?;
         reading.progress.members += 1;
         if let Some(file) = open_member(name, depth, member.name_raw()) {
-            close_member(name, read_member(member, file, reading), reading)?;
+            close_member(read_member(member, file, reading), reading)?;
         }
     }
     Err(fault(name, Problem::CutOff(FORMAT)))
