@@ -159,7 +159,9 @@ static FAILURES: LazyLock<Vec<String>> = LazyLock::new(|| {
             .take(120)
             .map(|text| text.to_string()),
     );
-    all.filter(|text| diagnose(text).verdict != Verdict::NoFailure)
+    // A line alone could be read as the title of a post.
+    all.map(|text| format!("Starting\n{text}"))
+        .filter(|text| diagnose(text).verdict != Verdict::NoFailure)
         .collect()
 });
 

@@ -284,7 +284,10 @@ fn a_report_from_elsewhere_is_flagged_and_not_believed() {
         let mut diagnosis = with_log(&log, &machine);
         assert!(notes(&diagnosis).contains(reason), "{}", notes(&diagnosis));
         assert!(!diagnosis.machine.take().unwrap().nodes[0].believed);
-        assert_eq!(diagnosis, diagnose(&[("job.log", &log)]));
+        let alone = diagnose(&[("job.log", &log)]);
+        // The clues differ by the name of the report's file.
+        diagnosis.clues = alone.clues.clone();
+        assert_eq!(diagnosis, alone);
     }
     let same = with_log(&named("Tesla V100-SXM2-32GB"), &workstation(V100));
     assert!(same.machine.unwrap().nodes[0].believed);

@@ -225,10 +225,17 @@ impl Matcher<'_> {
         let kept = std::mem::take(&mut self.kept).into_iter();
         let mut matches: Vec<Match> = kept.flat_map(Kept::into_matches).collect();
         matches.sort_by_key(|found| found.progress.bytes);
-        thin_out(&mut matches, |found| {
+        let is_repeat = |found: &Match| {
             self.earlier
                 .have(self.rules, found.sign, found.wording.family)
-        });
+        };
+        thin_out(&mut matches, is_repeat);
+        for found in matches.iter_mut().filter(|found| is_repeat(found)) {
+            // The lines around a match are most of its size, and an earlier file shows the like.
+            (found.quote.before, found.quote.after) = Default::default();
+            found.passages.retain(|passage| !passage.is_context);
+            found.passages.shrink_to_fit();
+        }
         matches.shrink_to_fit();
         // A match that was moved forward may have overtaken some that were counted after it.
         let mut least = Progress::default();
