@@ -12,7 +12,7 @@ pub struct Shape {
     after: fn(u64) -> String,
 }
 
-const OUT_OF_MEMORY: &str = "Traceback (most recent call last):\n  File \"/srv/fit.py\", line 41, in step\n\
+const OUT_OF_MEMORY: &str = "Traceback (most recent call last):\n  File \"/srv/fit.py\", line 41, in <module>\n\
     torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 96.00 GiB. GPU 0 has a total capacity of 23.55 GiB of which 20.10 GiB is free.\n";
 const UNKNOWN_ARCHITECTURE: &str =
     "FAILED: k.o\nnvcc fatal   : Unsupported gpu architecture 'compute_120'\n";

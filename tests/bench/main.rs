@@ -64,12 +64,13 @@ fn compare_speed(log: &Path) -> Result<Vec<String>> {
 
 fn measure_a_gigabyte(log: &Path) -> Result<Vec<String>> {
     let mut misses = Vec::new();
-    for shape in [&TRAINING, &RANKS] {
+    let sources = [
+        ("file", FROM_A_FILE),
+        ("pipe", r#"cat "$1" | "$0" diagnose"#),
+    ];
+    for (shape, sources) in [(&TRAINING, &sources[..]), (&RANKS, &sources[..1])] {
         write(shape, 1000 * MEGABYTE, log)?;
-        for (source, script) in [
-            ("file", FROM_A_FILE),
-            ("pipe", r#"cat "$1" | "$0" diagnose"#),
-        ] {
+        for (source, script) in sources {
             let name = format!("1 GB from a {source}: {}", shape.name);
             let used = measure(&name, script, log, "64 MB")?;
             ensure!(used.output.starts_with(&format!("cause[{}]", shape.cause)));

@@ -6,13 +6,13 @@ use super::Log;
 use crate::rules::{Owner, Rules};
 
 /// Until the files have kept this many matches together, each keeps all of its own.
-const KEPT_IN_FULL: usize = 8000;
+const KEPT_IN_FULL: usize = 2000;
 /// Past that, a sign that has this many matches or families of wordings gains no more.
 const PER_SIGN: usize = 12;
 const PER_GENERAL_ERROR: usize = 200;
 /// A file keeps this many of its first and of its last errors even so, since they decide how it ended.
-const FIRST_ERRORS: usize = 6;
-const LAST_ERRORS: usize = 18;
+const FIRST_ERRORS: usize = 4;
+const LAST_ERRORS: usize = 12;
 
 #[derive(Clone, Default)]
 pub(crate) struct EarlierFiles {

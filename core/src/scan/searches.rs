@@ -1,15 +1,18 @@
 //! Runs a sign's pattern around its keywords in one block.
 
 use std::cell::RefCell;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::window::Window;
+use super::wording::Wording;
 use crate::rules::keywords::Hit;
 use crate::rules::pattern::Pattern;
 
-/// After this many vain searches for a sign, one search of the whole block is the cheaper way on.
+/// After this many vain searches for a sign, one search of the whole block is the cheaper way on,
+/// provided that the text is as uniform as so few wordings among them show.
 const MAX_REFUSALS: usize = 24;
+const FEW_WORDINGS: usize = 4;
 
 /// By sign.
 #[derive(Default)]
@@ -18,6 +21,8 @@ pub(super) struct Searches(RefCell<BTreeMap<usize, Searched>>);
 #[derive(Default)]
 struct Searched {
     refusals: usize,
+    /// The families of the first refused lines.
+    wordings: BTreeSet<u64>,
     /// The pattern's matches in the whole block, once they have been sought.
     everywhere: Option<Vec<Range<usize>>>,
 }
@@ -33,7 +38,10 @@ impl Searches {
         let (text, reach) = (&window.block.text, window.reach(hit));
         let mut signs = self.0.borrow_mut();
         let searched = signs.entry(hit.sign).or_default();
-        if searched.refusals == MAX_REFUSALS && searched.everywhere.is_none() {
+        if searched.refusals == MAX_REFUSALS
+            && searched.wordings.len() <= FEW_WORDINGS
+            && searched.everywhere.is_none()
+        {
             searched.everywhere = Some(pattern.searcher()?.matches(text, 0..text.len()).collect());
         }
         // Any match across the keyword overlaps one of the block's, or lies at the same place.
@@ -45,10 +53,13 @@ impl Searches {
         if is_ruled_out {
             return None;
         }
-        let mut matches = pattern.searcher()?.matches(text, reach);
-        let found = matches.find(|found| found.end > hit.span.start);
-        let found = found.filter(|found| found.start < hit.span.end);
-        searched.refusals += usize::from(found.is_none());
+        let found = pattern.searcher()?.match_across(text, reach, &hit.span);
+        if found.is_none() && searched.refusals < MAX_REFUSALS {
+            searched.refusals += 1;
+            let line = window.line(hit);
+            (searched.wordings)
+                .insert(Wording::of(window.text(&line), hit.span.start - line.start).family);
+        }
         found
     }
 }

@@ -4,15 +4,15 @@
 //! of the text, which misses the speed targets: `docs/architecture.md` has the figures.
 
 use super::{Hit, Prefix, SortedKeywords};
-use crate::rules::fold::FOLDED;
+use crate::rules::fold::{FOLDED, counts};
 
 /// A state, as the offset of its row in the table. It is odd if a keyword's indexed part ends there.
 pub(super) type Row = u32;
 
 /// One column for each byte, and room to start at an odd offset.
 const ROW_CELLS: usize = 258;
-/// About 8 MB of table.
-const MAX_KEPT_STATES: usize = 8000;
+/// About 6 MB of table. Tests keep few, so that they pass through a trim.
+const MAX_KEPT_STATES: usize = if cfg!(test) { 20 } else { 6000 };
 /// Where a step that has not been worked out leads. No step leads out of it.
 pub(super) const UNKNOWN: Row = 0;
 pub(super) const ROOT: Row = ROW_CELLS as Row;
@@ -39,22 +39,46 @@ struct State {
 }
 
 impl<'k> Automaton<'k> {
-    /// Starts afresh if varied text has filled too much of the table.
     pub fn new(keywords: &'k SortedKeywords, States { table, states }: &'k mut States) -> Self {
-        if states.is_empty() || states.len() > MAX_KEPT_STATES {
-            let root = State {
-                prefix: keywords.empty_prefix(),
-                suffix: ROOT,
-            };
-            *states = vec![root; 2];
-            table.clear();
-            table.resize(2 * ROW_CELLS, UNKNOWN);
-        }
-        Self {
+        let mut automaton = Self {
             keywords,
             table,
             states,
+        };
+        if automaton.states.is_empty() {
+            automaton.clear();
         }
+        automaton
+    }
+
+    fn clear(&mut self) {
+        let root = State {
+            prefix: self.keywords.empty_prefix(),
+            suffix: ROOT,
+        };
+        *self.states = vec![root; 2];
+        self.table.clear();
+        self.table.resize(2 * ROW_CELLS, UNKNOWN);
+    }
+
+    /// Starts afresh if varied text has filled too much of the table. `row` was reached at the end of `walked`,
+    /// and the result stands for it from now on.
+    pub fn trim(&mut self, row: Row, walked: &[u8]) -> Row {
+        if self.states.len() <= MAX_KEPT_STATES {
+            return row;
+        }
+        let length = self.states[row as usize / ROW_CELLS].prefix.length;
+        self.clear();
+        let last: Vec<u8> = walked
+            .iter()
+            .rev()
+            .copied()
+            .filter(|&byte| counts(byte))
+            .take(length)
+            .collect();
+        last.into_iter()
+            .rev()
+            .fold(ROOT, |row, byte| self.step(row, byte))
     }
 
     pub fn table(&self) -> &[Row] {

@@ -21,6 +21,7 @@ pub(super) fn find(automaton: &mut Automaton, text: &[u8]) -> Vec<Hit> {
     last[..rest.len()].copy_from_slice(rest);
     let (mut hits, mut trace, mut row) = (Vec::new(), [UNKNOWN; TILE_BYTES], ROOT);
     for (index, tile) in tiles.iter().chain([&last]).enumerate() {
+        row = automaton.trim(row, &text[..index * TILE_BYTES]);
         walk_side_by_side(automaton.table(), tile, &mut trace);
         let lanes = tile.as_chunks().0.iter().zip(trace.as_chunks_mut().0);
         for (lane, trace) in lanes {
@@ -128,8 +129,8 @@ mod tests {
         #![proptest_config(proptest::test_runner::Config::with_cases(64))]
         #[test]
         fn it_finds_what_a_plain_search_finds(
-            signs in vec(vec("[abA_]{1,5}|a{8,12}b?", 1..3), 1..6),
-            pieces in vec("[abAB\n]{1,40}|a{20}| {500}", 0..60),
+            signs in vec(vec("[abA_]{1,5}|a{8,17}b?", 1..3), 1..6),
+            pieces in vec("[abAB\n]{1,40}|a{20}| {500}", 0..90),
         ) {
             let text = pieces.concat().into_bytes();
             let keywords = Keywords::new(signs.iter().map(Vec::as_slice));
