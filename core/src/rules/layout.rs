@@ -173,7 +173,7 @@ impl EachOf {
         for one in &self.each {
             let matches = one.searcher("").map(|it| it.matches(text, 0..text.len()));
             for found in Vec::from_iter(matches.into_iter().flatten()) {
-                let groups = one.searcher("").map(|mut it| it.groups(text, found));
+                let groups = one.searcher("").map(|it| it.groups(text, found));
                 let named = groups.into_iter().flatten().find(|(own, _)| *own == name);
                 starts.extend(named.map(|(_, span)| span.start));
             }

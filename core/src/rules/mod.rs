@@ -133,7 +133,8 @@ impl Rules {
 
     /// Keeps memory from following the variety of a log. Only speed depends on it.
     pub(crate) fn trim_caches(&self) {
-        let searchers = || self.patterns().filter_map(Pattern::searcher_if_compiled);
+        let compiled = || self.patterns().filter(|it| it.is_compiled());
+        let searchers = || compiled().filter_map(Pattern::searcher);
         let total: usize = searchers().map(|one| one.cache_bytes()).sum();
         if total > MAX_CACHE_BYTES {
             let fair_share = MAX_CACHE_BYTES / searchers().count();

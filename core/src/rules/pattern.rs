@@ -51,8 +51,8 @@ impl Pattern {
         Some(self.regex().as_ref().ok()?.searcher())
     }
 
-    pub fn searcher_if_compiled(&self) -> Option<Searcher<'_>> {
-        self.compiled.get().and_then(|_| self.searcher())
+    pub fn is_compiled(&self) -> bool {
+        self.compiled.get().is_some()
     }
 }
 

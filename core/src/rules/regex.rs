@@ -1,27 +1,42 @@
-//! The `regex` crate's engine, with a cache that can be measured and dropped.
+//! The `regex` crate's automata, each built only if it is needed, with caches that can be measured and dropped.
+//!
+//! The crate's own `Regex` also compiles every pattern backwards, which takes half of the memory and few patterns need.
 
 use std::ops::Range;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
-use regex_automata::util::syntax;
-use regex_automata::{Anchored, Input, PatternID, meta};
+use regex_automata::hybrid::dfa::{Cache, DFA};
+use regex_automata::nfa::thompson::pikevm::PikeVM;
+use regex_automata::nfa::thompson::{self, NFA, WhichCaptures, backtrack::BoundedBacktracker};
+use regex_automata::util::{captures::Captures, syntax};
+use regex_automata::{Anchored, Input, MatchKind, PatternID};
 
 const MAX_COMPILED_BYTES: usize = 2 << 20;
 const LONG_GAP: u32 = 20;
+/// The start of a match that ends further on than this is sought backwards.
+const MAX_STARTS_TRIED: usize = 2000;
 
 #[derive(Debug)]
 pub(crate) struct Regex {
-    compiled: meta::Regex,
+    source: String,
+    syntax: syntax::Config,
+    forward: DFA,
+    backward: OnceLock<Option<Box<DFA>>>,
     /// It repeats something up to a count, as `.{0,80}` does.
     has_long_gaps: bool,
-    cache: Mutex<Option<meta::Cache>>,
+    caches: Mutex<Caches>,
+}
+
+#[derive(Debug, Default)]
+struct Caches {
+    forward: Option<Box<Cache>>,
+    backward: Option<Box<Cache>>,
 }
 
 /// The sole use of a regex, for a run of searches.
 pub(crate) struct Searcher<'r> {
-    regex: &'r meta::Regex,
-    has_long_gaps: bool,
-    cache: MutexGuard<'r, Option<meta::Cache>>,
+    regex: &'r Regex,
+    caches: MutexGuard<'r, Caches>,
 }
 
 /// Classes are ASCII, as the rule format says. Unicode's would be many times slower to compile.
@@ -29,43 +44,63 @@ pub(crate) fn plain_syntax() -> syntax::Config {
     syntax::Config::new().unicode(false).utf8(false)
 }
 
+/// It never gives up, so its searches cannot fail.
+fn compile(source: &str, syntax: syntax::Config, is_backward: bool) -> Result<DFA, String> {
+    let (captures, kind) = match is_backward {
+        true => (WhichCaptures::None, MatchKind::All),
+        false => (WhichCaptures::All, MatchKind::LeftmostFirst),
+    };
+    let config = NFA::config()
+        .utf8(false)
+        .reverse(is_backward)
+        .which_captures(captures)
+        .nfa_size_limit(Some(MAX_COMPILED_BYTES));
+    let parsed = syntax::parse_with(source, &syntax).map_err(|error| error.to_string())?;
+    let nfa = (thompson::Compiler::new().configure(config)).build_from_hir(&parsed);
+    let nfa = nfa.map_err(|error| match error.size_limit() {
+        Some(_) => "it is too large",
+        None => UNICODE_BOUNDARY,
+    })?;
+    let config = DFA::config()
+        .match_kind(kind)
+        .skip_cache_capacity_check(true);
+    (DFA::builder().configure(config).build_from_nfa(nfa)).map_err(|_| UNICODE_BOUNDARY.into())
+}
+
+const UNICODE_BOUNDARY: &str = r"`\b` cannot be used inside `(?u:...)`";
+
 impl Regex {
     /// Fails with the reason.
     pub fn new(source: &str, syntax: syntax::Config) -> Result<Self, String> {
-        // Most patterns run a few times on a few lines, so the engines that are slow to build are off.
-        let config = meta::Config::new()
-            .utf8_empty(false)
-            .nfa_size_limit(Some(MAX_COMPILED_BYTES))
-            .auto_prefilter(false)
-            .onepass(false)
-            .dfa(false);
-        let built = (meta::Regex::builder().configure(config).syntax(syntax)).build(source);
-        let compiled = built.map_err(|error| match (error.syntax_error(), error.size_limit()) {
-            (Some(syntax), _) => syntax.to_string(),
-            (_, Some(_)) => "it is too large".into(),
-            _ => r"`\b` cannot be used inside `(?u:...)`".into(),
-        })?;
         let is_long = |rest: &str| {
             rest.split_once('}')
                 .is_some_and(|(most, _)| most.parse::<u32>().is_ok_and(|most| most >= LONG_GAP))
         };
         Ok(Self {
-            compiled,
+            forward: compile(source, syntax, false)?,
+            backward: OnceLock::new(),
             has_long_gaps: source.split(',').any(is_long),
-            cache: Mutex::default(),
+            source: source.to_owned(),
+            syntax,
+            caches: Mutex::default(),
         })
     }
 
     pub fn group_names(&self) -> impl Iterator<Item = &str> {
-        (self.compiled.group_info().pattern_names(PatternID::ZERO)).flatten()
+        let groups = self.forward.get_nfa().group_info();
+        groups.pattern_names(PatternID::ZERO).flatten()
     }
 
     pub fn searcher(&self) -> Searcher<'_> {
         Searcher {
-            regex: &self.compiled,
-            has_long_gaps: self.has_long_gaps,
-            cache: self.cache.lock().unwrap_or_else(PoisonError::into_inner),
+            regex: self,
+            caches: self.caches.lock().unwrap_or_else(PoisonError::into_inner),
         }
+    }
+
+    fn backward(&self) -> Option<&DFA> {
+        let compile = || compile(&self.source, self.syntax, true).ok().map(Box::new);
+        self.backward.get_or_init(compile).as_deref()
     }
 }
 
@@ -80,12 +115,22 @@ impl<'r> Searcher<'r> {
         self.end(&Input::new(text).earliest(true))
     }
 
-    fn cache(&mut self) -> &mut meta::Cache {
-        self.cache.get_or_insert_with(|| self.regex.create_cache())
+    fn end(&mut self, input: &Input) -> Option<usize> {
+        let dfa = &self.regex.forward;
+        let cache = (self.caches.forward).get_or_insert_with(|| dfa.create_cache().into());
+        Some(dfa.try_search_fwd(cache, input).ok()??.offset())
     }
 
-    fn end(&mut self, input: &Input) -> Option<usize> {
-        Some(self.regex.search_half_with(self.cache(), input)?.offset())
+    /// The start of the first match in `input`, which is known to end at `end`.
+    fn start(&mut self, input: &Input, end: usize) -> Option<usize> {
+        let within = (input.clone().range(input.start()..end)).anchored(Anchored::Yes);
+        let is_far = end - input.start() > MAX_STARTS_TRIED;
+        let Some(dfa) = is_far.then(|| self.regex.backward()).flatten() else {
+            let from = |start| within.clone().range(start..end).earliest(true);
+            return (input.start()..=end).find(|&start| self.end(&from(start)).is_some());
+        };
+        let cache = (self.caches.backward).get_or_insert_with(|| dfa.create_cache().into());
+        Some(dfa.try_search_rev(cache, &within).ok()??.offset())
     }
 
     /// Of the successive matches within `reach`, the first that overlaps `span`.
@@ -95,7 +140,7 @@ impl<'r> Searcher<'r> {
         reach: Range<usize>,
         span: &Range<usize>,
     ) -> Option<Range<usize>> {
-        if !self.has_long_gaps {
+        if !self.regex.has_long_gaps {
             let found = self
                 .matches(text, reach)
                 .find(|found| found.end > span.start);
@@ -122,33 +167,40 @@ impl<'r> Searcher<'r> {
     ) -> impl Iterator<Item = Range<usize>> {
         std::iter::from_fn(move || {
             let input = (!within.is_empty()).then(|| Input::new(text).range(within.clone()))?;
-            let found = self.regex.search_with(self.cache(), &input)?;
-            within.start = found.end().max(found.start() + 1);
-            Some(found.range())
+            let end = self.end(&input)?;
+            let start = self.start(&input, end)?;
+            within.start = end.max(start + 1);
+            Some(start..end)
         })
     }
 
     /// The named groups of a match.
-    pub fn groups(&mut self, text: &[u8], found: Range<usize>) -> Vec<(&'r str, Range<usize>)> {
-        let regex = self.regex;
-        let names = || (regex.group_info().pattern_names(PatternID::ZERO)).flatten();
-        if names().next().is_none() {
+    pub fn groups(&self, text: &[u8], found: Range<usize>) -> Vec<(&'r str, Range<usize>)> {
+        let (regex, nfa) = (self.regex, self.regex.forward.get_nfa());
+        if regex.group_names().next().is_none() {
             return Vec::new();
         }
-        let mut groups = self.regex.create_captures();
+        let mut groups = Captures::all(nfa.group_info().clone());
         let input = Input::new(text).range(found).anchored(Anchored::Yes);
-        regex.search_captures_with(self.cache(), &input, &mut groups);
+        let is_done = BoundedBacktracker::new_from_nfa(nfa.clone()).is_ok_and(|fast| {
+            (fast.try_search(&mut fast.create_cache(), &input, &mut groups)).is_ok()
+        });
+        // The backtracker refuses a long match of a large pattern.
+        if !is_done && let Ok(slow) = PikeVM::new_from_nfa(nfa.clone()) {
+            slow.search(&mut slow.create_cache(), &input, &mut groups);
+        }
         let group = |name| Some((name, groups.get_group_by_name(name)?.range()));
-        names().filter_map(group).collect()
+        regex.group_names().filter_map(group).collect()
     }
 
     /// It grows with the variety of the text that was searched.
     pub fn cache_bytes(&self) -> usize {
-        self.cache.as_ref().map_or(0, meta::Cache::memory_usage)
+        let caches = self.caches.forward.iter().chain(&self.caches.backward);
+        caches.map(|cache| cache.memory_usage()).sum()
     }
 
     pub fn drop_cache(&mut self) {
-        *self.cache = None;
+        *self.caches = Caches::default();
     }
 }
 
@@ -159,6 +211,22 @@ mod tests {
     use super::*;
 
     proptest::proptest! {
+        #[test]
+        fn matches_and_groups_are_those_of_the_crates_own_regex(
+            [before, group, after] in proptest::array::uniform3(r"([ab ]|[ab.][?*+]\??|\.\{0,900\}|\\b|\^|\$|\||\\w\+){0,3}"),
+            text in "([ab \n]|a{12}){1,20}(-{2100})?[ab ]{0,8}",
+        ) {
+            let (source, text) = (format!("{before}(?<one>{group})b{after}"), text.as_bytes());
+            let ours = Regex::new(&source, plain_syntax()).unwrap();
+            let theirs = regex::bytes::RegexBuilder::new(&source).unicode(false).build().unwrap();
+            let found = ours.searcher().matches(text, 0..text.len()).next();
+            let wanted = theirs.captures(text);
+            assert_eq!(found, wanted.as_ref().map(|all| all.get_match().range()));
+            let groups = found.map(|found| ours.searcher().groups(text, found));
+            let one = |all: regex::bytes::Captures| all.name("one").map(|it| ("one", it.range()));
+            assert_eq!(groups, wanted.map(|all| Vec::from_iter(one(all))));
+        }
+
         #[test]
         fn trying_each_start_finds_what_one_search_finds(
             source in r"([ab ]|[ab.][?*+]\??|\.\{0,20\}|\\b|\^|\$|\||\\w\+|\(a\|ab\)){1,6}",

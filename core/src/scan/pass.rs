@@ -57,7 +57,14 @@ impl<'a> Pass<'a> {
 
     /// What the sign covers here, if its pattern and its `near` phrases agree with the keyword.
     pub fn confirm(&self, hit: &Hit) -> Option<Range<usize>> {
-        let span = match &self.window.sign(hit).pattern {
+        let pattern = &self.window.sign(hit).pattern;
+        // The phrases take longer to seek than a pattern to run, and far less than it takes to compile.
+        if pattern.as_ref().is_some_and(|it| !it.is_compiled())
+            && !self.window.near_phrases_agree(hit)
+        {
+            return None;
+        }
+        let span = match pattern {
             None => hit.span.clone(),
             Some(pattern) => (self.searches.match_across(pattern, &self.window, hit))
                 .or_else(|| Some(self.window.match_after_head(hit)?.span))?,

@@ -71,9 +71,7 @@ impl<'a> Window<'a> {
 
     fn groups(&self, hit: &Hit, span: &Range<usize>) -> Vec<(&str, Range<usize>)> {
         let searcher = (self.sign(hit).pattern.as_ref()).and_then(|pattern| pattern.searcher());
-        let groups = searcher.map_or(Vec::new(), |mut one| {
-            one.groups(&self.block.text, span.clone())
-        });
+        let groups = searcher.map_or(Vec::new(), |one| one.groups(&self.block.text, span.clone()));
         let bare = || {
             let found = (self.match_after_head(hit)).or_else(|| self.match_in_title(hit));
             found.filter(|bare| bare.span == *span)
