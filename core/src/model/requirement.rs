@@ -95,6 +95,13 @@ impl Requirement {
         self.clauses.iter().any(|clause| clause.operator == "==")
     }
 
+    /// The highest version below which it admits nothing.
+    pub fn least(&self) -> Option<&Version> {
+        let is_floor = |clause: &&Clause| !clause.operator.starts_with(['<', '!']);
+        let highest = self.clauses.iter().filter(is_floor).max_by_key(|it| it.key);
+        Some(&highest?.version)
+    }
+
     /// It rules out old releases, and no new ones.
     pub fn is_lower_bound(&self) -> bool {
         let is_lower = |clause: &Clause| clause.operator.starts_with('>');

@@ -23,6 +23,8 @@ pub(crate) struct Installs<'a> {
     pub changes: Vec<Change<'a>>,
     /// PyTorch's release is left to the installer, since the Python that decides it is unknown.
     pub is_torch_open: bool,
+    /// The oldest PyTorch that the new packages declare. An installer would replace an older one.
+    pub least_torch: Option<Version>,
 }
 
 pub(crate) struct Change<'a> {
@@ -102,6 +104,10 @@ impl<'a> Installs<'a> {
             }
         }
         installs.add_undeclared_bounds(tables, env, plan);
+        installs.least_torch = (declared(env, plan, TORCH)
+            .filter_map(Requirement::least)
+            .max())
+        .cloned();
         if let Some(torch) = plan.torch() {
             let mut requirement = format!("{TORCH}=={}", torch.release.text);
             let has_followers = plan
@@ -194,17 +200,17 @@ fn quoted(requirement: &str) -> String {
 fn declared<'p>(
     env: &'p Environment,
     plan: &'p Plan,
-    choice: &'p Choice,
+    name: &'p str,
 ) -> impl Iterator<Item = &'p Requirement> {
     let new = plan.choices.iter().filter(|it| it.is_change());
     new.flat_map(|it| &*it.release.requires)
         .filter(|pin| pin.holds_on(env.platform.id(), env.python.as_ref()))
         .map(|pin| &pin.requirement)
-        .filter(|pin| pin.name == choice.package.name)
+        .filter(move |pin| pin.name == name)
 }
 
 fn is_pinned(env: &Environment, plan: &Plan, choice: &Choice) -> bool {
-    declared(env, plan, choice).any(Requirement::is_exact)
+    declared(env, plan, &choice.package.name).any(Requirement::is_exact)
 }
 
 /// A bound for a dependency, if the installer would otherwise take a later series than the plan's.
@@ -215,7 +221,7 @@ fn upper_bound(env: &Environment, plan: &Plan, choice: &Choice) -> Option<String
         env.python
             .as_ref()
             .is_none_or(|python| it.python.hold(python))
-            && declared(env, plan, choice).all(|pin| pin.admits(&it.key))
+            && declared(env, plan, &choice.package.name).all(|pin| pin.admits(&it.key))
     })?;
     let next = releases
         .series_after(&own)

@@ -356,3 +356,23 @@ fn a_custom_folder_brings_newer_tables() {
         "the table of wheels stays"
     );
 }
+
+#[test]
+fn an_installer_may_not_replace_a_pytorch_of_unknown_release() {
+    let cause = "title = 'Tiles'\nexplanation = 'Tiles.'\nfault = 'environment'\nsources = ['none']\n\
+        [[sign]]\nkeyword = 'tiles are stale'\nhits = ['TileError: tiles are stale']\n\
+        [[fix]]\nrecipe = 'install-packages'\nwith = { wants = 'bitsandbytes==0.48.2' }\n";
+    let (path, text) = ("stale-tiles.toml".into(), cause.into());
+    let rules = Rules::with_files(vec![RuleFile { path, text }]).unwrap();
+    let last_command = |known: &str| {
+        let log = format!("{known}\nTileError: tiles are stale\n");
+        let diagnosis = diagnose(&rules, "log", log.as_bytes()).unwrap();
+        diagnosis.findings[0].fixes[0]
+            .commands
+            .last()
+            .unwrap()
+            .clone()
+    };
+    assert!(last_command("").ends_with("install -c keep-torch.txt bitsandbytes==0.48.2"));
+    assert!(last_command("torch 2.6.0").ends_with("install bitsandbytes==0.48.2"));
+}

@@ -57,6 +57,7 @@ pub(super) fn function(name: &str) -> Option<Function> {
                     inputs.rules.tables.min_driver_on(it.env.gpu, it.build()?.cuda, on_windows)
                 },
                 "changes_torch" => |_, it| text(it.outcome.as_ref().ok()?.0.changes_torch()),
+                "least_torch" => |_, it| text(it.installs()?.least_torch.as_ref()?),
                 "is_open" => |_, it| text(it.installs()?.is_torch_open),
                 "changes" => |_, it| it.changes_in_words(|one| one.to.clone()),
                 "moves" => |_, it| it.changes_in_words(|one| match &one.from {
