@@ -112,6 +112,9 @@ file_parts! {
         /// The pattern is tried at the text's first character, and the list of keywords may be empty.
         #[serde(default)]
         pub at_start: bool,
+        /// The keyword also counts in the prefix that was cut from a line. The sign then takes no pattern.
+        #[serde(default)]
+        pub in_prefix: bool,
         /// One of these phrases must be close by.
         #[serde(default)]
         pub near: Vec<String>,

@@ -250,6 +250,10 @@ impl Validator<'_> {
         {
             self.fault(&pattern.source, regex_fault(error));
         }
+        if sign.in_prefix && (sign.pattern.is_some() || !owner.only_describes()) {
+            let message = "`in_prefix` is for an extractor or a context marker without a pattern";
+            self.fault(keyword, message.into());
+        }
         if sign.hits.is_empty() {
             self.fault(
                 keyword,

@@ -86,7 +86,7 @@ impl Collector {
 
     /// Reads what was cut from the block's lines, and what they now begin with.
     pub fn read_line_starts(&mut self, block: &Block) {
-        for prefix in block.cut_prefixes() {
+        for (_, prefix) in block.cut_prefixes() {
             // Times and process ids differ from line to line.
             let words = prefix.split(|&byte| !in_word(byte));
             let names = words.filter(|word| word.first().is_some_and(u8::is_ascii_alphabetic));

@@ -14,6 +14,7 @@ mod waits;
 mod window;
 mod wording;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 pub(crate) use earlier_files::EarlierFiles;
@@ -159,6 +160,24 @@ fn opening_hits<'a>(rules: &'a Rules, text: &[u8]) -> impl Iterator<Item = Hit> 
     })
 }
 
+/// For the signs that read prefixes: the first character of each line whose prefix has their keyword.
+fn prefix_hits(rules: &Rules, block: &Block, within: &Range<usize>) -> Vec<Hit> {
+    let (mut joined, mut lines) = (Vec::new(), Vec::new());
+    for (at, prefix) in block.cut_prefixes().filter(|(at, _)| within.contains(at)) {
+        joined.extend_from_slice(prefix);
+        // No keyword has this byte, so none runs on into the next prefix.
+        joined.push(0x7f);
+        lines.push((joined.len(), at));
+    }
+    let mut hits = rules.keywords.find(&joined);
+    hits.retain(|hit| (rules.signs.get(hit.sign)).is_some_and(|it| it.sign.in_prefix));
+    for hit in &mut hits {
+        let (_, at) = lines[lines.partition_point(|(end, _)| *end <= hit.span.start)];
+        hit.span = at..at + 1;
+    }
+    hits
+}
+
 impl Matcher<'_> {
     fn scan_to(&mut self, end: usize) {
         // Further back, the text is kept only for the tracebacks that reach into it.
@@ -166,7 +185,9 @@ impl Matcher<'_> {
         let mut hits = self.rules.keywords.find(&self.block.text[from..]);
         (hits.iter_mut()).for_each(|hit| hit.span = from + hit.span.start..from + hit.span.end);
         let (signs, owned) = (self.rules.signs.len(), self.scanned..end);
-        (self.clues).take_hits(&mut hits, signs, &self.block.text, owned);
+        (self.clues).take_hits(&mut hits, signs, &self.block.text, owned.clone());
+        hits.extend(prefix_hits(self.rules, &self.block, &owned));
+        hits.sort_by_key(|hit| hit.span.start);
         if self.dropped == 0 && self.scanned == 0 && self.block.text.len() <= SHORT_TEXT_BYTES {
             hits.splice(0..0, opening_hits(self.rules, &self.block.text));
         }

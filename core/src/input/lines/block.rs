@@ -67,8 +67,9 @@ impl Block {
         cut.map_or(&[], |cut| &self.prefixes[cut.prefix.clone()])
     }
 
-    pub fn cut_prefixes(&self) -> impl Iterator<Item = &[u8]> {
-        (self.cuts.iter()).map(|cut| &self.prefixes[cut.prefix.clone()])
+    /// Each prefix, after the offset at which it was cut.
+    pub fn cut_prefixes(&self) -> impl Iterator<Item = (usize, &[u8])> {
+        (self.cuts.iter()).map(|cut| (cut.at, &self.prefixes[cut.prefix.clone()]))
     }
 
     fn cut_for(&self, at: usize) -> Option<usize> {
