@@ -6,7 +6,7 @@ use std::cmp::Reverse;
 
 use super::environment::{Environment, Installed, Platform};
 use super::{Build, TORCH};
-use crate::model::requirement::Requirement;
+use crate::model::requirement::{ReleaseKey, Requirement};
 use crate::rules::tables::{Install, Package, Release, Tables};
 
 /// Real environments take a few dozen steps. Past this many, the search gives up.
@@ -224,7 +224,7 @@ impl<'a> Search<'_, 'a> {
         // It was installed beside the PyTorch that is there now.
         let torch = self.env.torch().filter(|torch| torch.0.len() > 2);
         let takes_torch = |it: &Choice| {
-            let key = torch.map(crate::model::requirement::ReleaseKey::of);
+            let key = torch.map(ReleaseKey::of);
             let mut own = pins(self.tables, self.env, it).filter(|pin| pin.name == TORCH);
             key.is_none_or(|key| own.all(|pin| pin.admits(&key)))
         };
@@ -281,6 +281,17 @@ impl<'a> Search<'_, 'a> {
             && !is_stranded
             && (!choice.is_change() || self.was_built_for_this_cuda(choice))
             && !(is_touched && (lacks_cuda || is_other_triton))
+            && (!is_touched || self.takes_what_torch_pins(torch, choice))
+    }
+
+    /// What PyTorch pins, such as its Triton, is installed though no listing shows it.
+    fn takes_what_torch_pins(&self, torch: &Choice, choice: &Choice) -> bool {
+        let exact = pins(self.tables, self.env, torch).filter(|pin| pin.is_exact());
+        let mut unlisted = exact.filter(|pin| self.env.find(&pin.name).is_none());
+        unlisted.all(|pinned| {
+            let mut own = pins(self.tables, self.env, choice).filter(|it| it.name == pinned.name);
+            (pinned.least()).is_none_or(|version| own.all(|it| it.admits(&ReleaseKey::of(version))))
+        })
     }
 
     /// A companion that takes any later PyTorch is still compiled only for the CUDAs of the PyTorch of its day.

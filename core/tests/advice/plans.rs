@@ -376,3 +376,24 @@ fn an_installer_may_not_replace_a_pytorch_of_unknown_release() {
     assert!(last_command("").ends_with("install -c keep-torch.txt bitsandbytes==0.48.2"));
     assert!(last_command("torch 2.6.0").ends_with("install bitsandbytes==0.48.2"));
 }
+
+#[test]
+fn a_package_must_take_the_triton_that_the_installed_pytorch_brought() {
+    let with = |torch: &str| {
+        let machine =
+            format!("gpu=A100; driver=570.26; python=3.11; torch_cuda=12.4; torch={torch}");
+        plan("bitsandbytes>=0.43,<0.45", &machine).packages["torch"].clone()
+    };
+    assert_eq!([with("2.5.1"), with("2.6.0")], ["2.5.1", "2.5.1"]);
+}
+
+#[test]
+fn a_bound_that_no_wheel_meets_asks_for_another_python_and_not_for_a_far_older_release() {
+    let plan = plan("transformers<4.34", "os=linux; python=3.12; torch=2.4.1");
+    assert!(
+        plan.obstacle
+            .as_ref()
+            .is_some_and(|it| it.contains("Python 3.11")),
+        "{plan:?}"
+    );
+}
