@@ -74,7 +74,10 @@ impl<'a> Search<'_, 'a> {
         let mut open = Vec::from_iter(torch);
         for package in wanted.chain(self.env.installed.iter().map(|it| it.package)) {
             if package.name != TORCH && open.iter().all(|old| old.package != package) {
-                let choices = self.choices(package, Role::New);
+                let mut choices = self.choices(package, Role::New);
+                // Dead ends in front would use up the steps, once for each PyTorch that is tried.
+                let dead = choices.iter().take_while(|it| self.lacks_a_dependency(it));
+                choices.drain(..dead.count());
                 (!choices.is_empty()).then_some(())?;
                 open.push(Open { package, choices });
             }
@@ -136,6 +139,19 @@ impl<'a> Search<'_, 'a> {
             .filter(|pin| pin.requirement.name != TORCH)
             .filter_map(|pin| self.tables.package(&pin.requirement.name))
             .collect()
+    }
+
+    /// Whether it needs a package that is not there, and has no such release for this Python and system.
+    fn lacks_a_dependency(&self, choice: &Choice<'a>) -> bool {
+        let dependencies = self.dependencies(choice).into_iter();
+        let mut absent = dependencies.filter(|it| self.env.find(&it.name).is_none());
+        absent.any(|package| {
+            let own = pins(self.tables, self.env, choice).filter(|pin| pin.name == package.name);
+            let own: Vec<&Requirement> = own.collect();
+            !package.releases().all.iter().rev().any(|release| {
+                own.iter().all(|pin| pin.admits(&release.key)) && self.can_install(package, release)
+            })
+        })
     }
 
     /// A clash between two packages that both stay is not this plan's to mend.
