@@ -239,3 +239,27 @@ fn a_caught_error_that_work_followed_is_not_blamed_for_a_later_crash() {
     assert_eq!(answer_to(&[&caught, &steps(1), UNCAUGHT]), "unrecognised");
     assert_eq!(answer_to(&[&caught, UNCAUGHT]), "undetermined");
 }
+
+#[test]
+fn a_rule_for_a_whole_kind_of_error_takes_the_blame_from_no_other() {
+    let missing = |module: &str| {
+        UNCAUGHT.replace(
+            "KeyError: 'caption'",
+            &format!("ModuleNotFoundError: No module named '{module}'"),
+        )
+    };
+    assert_eq!(answer(&diagnose(missing("tilekit"))), "dependency-missing");
+    assert_eq!(answer(&diagnose(missing("flash_attn"))), "package-missing");
+    let then_a_known_cause = format!("{}{OUT_OF_MEMORY}", missing("tilekit"));
+    assert_eq!(answer(&diagnose(then_a_known_cause)), "gpu-out-of-memory");
+    let after_an_unknown_error = format!("{UNCAUGHT}{}", missing("tilekit"));
+    assert_eq!(answer(&diagnose(after_an_unknown_error)), "unrecognised");
+}
+
+#[test]
+fn a_traceback_that_stops_at_its_raise_is_read_with_or_without_blank_lines() {
+    let cut = "Traceback (most recent call last):\n  File \"/srv/fit.py\", line 9, in start\n    raise RuntimeError(\"Megatron requires CUDA";
+    for text in [cut.to_owned(), cut.replace('\n', "\n\n")] {
+        assert!(diagnose(text).error.unwrap().text.contains("requires CUDA"));
+    }
+}

@@ -114,3 +114,13 @@ fn a_complaint_is_about_a_certain_fault_before_a_fall_back() {
         WARNING: libGL.so.1: cannot open shared object file\n";
     assert_eq!(answer(&diagnose(post)), "system-library-missing");
 }
+
+#[test]
+fn routine_lines_do_not_mend_the_error_that_a_title_quotes() {
+    let records: String = (0..12)
+        .map(|n| format!("2026-01-02 10:00:{n:02},100 - tiles - INFO - Queued part {n}\n"))
+        .collect();
+    let post =
+        format!("GET http://localhost:8000/v1/models \"HTTP/1.1 502 Bad Gateway\"\n\n{records}");
+    assert_eq!(answer(&diagnose(post)), "undetermined");
+}

@@ -76,7 +76,7 @@ pub(super) fn of_a_complaint<'r, 'a>(warnings: &[&'r Reading<'a>]) -> Blame<'r, 
 }
 
 /// The earliest, since errors cascade; on one line, the surest and most specific.
-fn best<'r, 'a>(causes: &[&'r Reading<'a>]) -> Option<&'r Reading<'a>> {
+pub(super) fn best<'r, 'a>(causes: &[&'r Reading<'a>]) -> Option<&'r Reading<'a>> {
     causes.iter().copied().min_by_key(|cause| {
         let is_passing_remark =
             cause.found.tone != Tone::Error && cause.confidence < Confidence::Certain;

@@ -58,7 +58,7 @@ fn is_claimed(error: &Reading, readings: &[Reading], log: &Log) -> bool {
         return false;
     }
     let is_rule = |reading: &Reading| {
-        reading.cause().is_some()
+        reading.cause().is_some() && !reading.is_last_resort()
             || reading.symptom().is_some()
                 && !reading.is_symptom_of_kind(SymptomKind::Words)
                 && reading.sign.place.is_none()

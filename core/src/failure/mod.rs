@@ -74,7 +74,7 @@ pub(crate) fn find<'r, 'a>(logs: &[Log], readings: &'r [Reading<'a>]) -> Failure
         failure.peers = Peers::among(&complaints);
         failure.events = complaints;
     }
-    failure
+    failure.with_last_resorts(readings)
 }
 
 /// Programs print sentences too, such as a model's samples, and then go on working. In a notebook, nobody else does.
@@ -91,6 +91,35 @@ fn is_about_the_text(words: &Reading, logs: &[Log]) -> bool {
 }
 
 impl<'r, 'a> Failure<'r, 'a> {
+    /// They come after the blame, so that they never take it from another rule or another line.
+    fn with_last_resorts(mut self, readings: &'r [Reading<'a>]) -> Self {
+        let all = readings.iter().filter(|reading| reading.is_last_resort());
+        match self.blame {
+            Blame::UnknownError(error) => {
+                let on_its_line: Vec<&Reading> =
+                    all.filter(|it| it.shares_line_with(error)).collect();
+                if let Some(kind) = blame::best(&on_its_line) {
+                    let own = self
+                        .events
+                        .iter_mut()
+                        .filter(|it| it.shares_line_with(error) && it.is_unknown_error());
+                    own.for_each(|event| *event = kind);
+                    self.blame = if kind.is_sure() {
+                        Blame::Cause(kind)
+                    } else {
+                        Blame::Unclear
+                    };
+                }
+            }
+            Blame::Unclear if self.events.iter().all(|event| event.shows_no_error()) => {
+                self.warnings
+                    .extend(all.filter(|it| it.found.tone != Tone::Warning));
+            }
+            _ => {}
+        }
+        self
+    }
+
     /// A person's word that something failed outweighs the routine lines below a traceback, though not a run's steps.
     fn with_barely_survived(self, logs: &[Log], readings: &'r [Reading<'a>]) -> Self {
         let is_barely_survived = |&&(event, reason): &&(&Reading, Survival)| {
@@ -114,7 +143,9 @@ impl<'r, 'a> Failure<'r, 'a> {
             survived,
             work_went_on,
         } = episodes;
-        let is_warning = |reading: &&Reading| reading.cause().is_some() && !reading.is_failure();
+        let is_warning = |reading: &&Reading| {
+            reading.cause().is_some() && !reading.is_failure() && !reading.is_last_resort()
+        };
         let warnings: Vec<&Reading> = readings.iter().filter(is_warning).collect();
         let peers = Peers::among(&events);
         let blame = blame::assign(logs, &events, &peers, &warnings);

@@ -103,6 +103,11 @@ impl<'a> Reading<'a> {
         self.cause().is_some() && self.confidence >= Confidence::Likely
     }
 
+    /// A cause's sign for a whole kind of error, which counts only where no other rule has anything to say.
+    pub fn is_last_resort(&self) -> bool {
+        self.cause().is_some() && self.sign.weak
+    }
+
     /// An error in a general shape, which no rule knows.
     pub fn is_unknown_error(&self) -> bool {
         self.owner == Owner::Error
@@ -175,6 +180,7 @@ impl<'a> Reading<'a> {
     pub fn is_failure(&self) -> bool {
         match (self.owner, self.sign.role, self.found.tone) {
             (Owner::Error, ..) => true,
+            _ if self.is_last_resort() => false,
             (Owner::Cause(_) | Owner::Symptom(_), role, tone) => match role {
                 Role::Fatal => true,
                 Role::Error => tone != Tone::Warning,

@@ -147,7 +147,11 @@ pub(super) fn shows_work(event: &Reading, after: Progress) -> bool {
     } else {
         FEW_STEPS
     };
+    // A log that a person pastes below the error that they quote may well end before it.
+    let is_quoted = event.found.tone == Tone::Sentence && event.cause().is_some();
     let routine_is_enough = event.is_vague()
-        || !event.is_sure() && (is_traceback || event.form() == Form::Record || !is_emphatic);
+        || !event.is_sure()
+            && !is_quoted
+            && (is_traceback || event.form() == Form::Record || !is_emphatic);
     after.steps >= steps || routine_is_enough && after.routine_lines.max(after.steps) >= routine
 }

@@ -104,10 +104,7 @@ impl<'a> Installs<'a> {
             }
         }
         installs.add_undeclared_bounds(tables, env, plan);
-        installs.least_torch = (declared(env, plan, TORCH)
-            .filter_map(Requirement::least)
-            .max())
-        .cloned();
+        installs.least_torch = least_torch(env, plan);
         if let Some(torch) = plan.torch() {
             let mut requirement = format!("{TORCH}=={}", torch.release.text);
             let has_followers = plan
@@ -152,8 +149,10 @@ impl<'a> Installs<'a> {
                 || self.from_pypi.iter().any(|old| {
                     Requirement::parse(old.trim_matches('"')).is_some_and(|old| old.name == *name)
                 });
-            let is_there =
-                env.find(name).is_some() || plan.choices.iter().any(|it| it.package.name == *name);
+            // Of a package without a table, such as setuptools, nothing is ever known.
+            let is_there = tables.package(name).is_none()
+                || env.find(name).is_some()
+                || plan.choices.iter().any(|it| it.package.name == *name);
             if name != TORCH && is_there && !is_settled && !bound.is_lower_bound() {
                 self.from_pypi.push(quoted(&bound.to_string()));
             }
@@ -200,17 +199,28 @@ fn quoted(requirement: &str) -> String {
 fn declared<'p>(
     env: &'p Environment,
     plan: &'p Plan,
-    name: &'p str,
+    choice: &'p Choice,
 ) -> impl Iterator<Item = &'p Requirement> {
     let new = plan.choices.iter().filter(|it| it.is_change());
     new.flat_map(|it| &*it.release.requires)
         .filter(|pin| pin.holds_on(env.platform.id(), env.python.as_ref()))
         .map(|pin| &pin.requirement)
-        .filter(move |pin| pin.name == name)
+        .filter(|pin| pin.name == choice.package.name)
+}
+
+/// A dependency is left out: the installer keeps the one that is there.
+fn least_torch(env: &Environment, plan: &Plan) -> Option<Version> {
+    let new = plan.choices.iter().filter(|it| it.role == Role::New);
+    let pins = new.flat_map(|it| &*it.release.requires);
+    pins.filter(|pin| {
+        pin.requirement.name == TORCH && pin.holds_on(env.platform.id(), env.python.as_ref())
+    })
+    .filter_map(|pin| pin.requirement.least().cloned())
+    .max()
 }
 
 fn is_pinned(env: &Environment, plan: &Plan, choice: &Choice) -> bool {
-    declared(env, plan, &choice.package.name).any(Requirement::is_exact)
+    declared(env, plan, choice).any(Requirement::is_exact)
 }
 
 /// A bound for a dependency, if the installer would otherwise take a later series than the plan's.
@@ -221,7 +231,7 @@ fn upper_bound(env: &Environment, plan: &Plan, choice: &Choice) -> Option<String
         env.python
             .as_ref()
             .is_none_or(|python| it.python.hold(python))
-            && declared(env, plan, &choice.package.name).all(|pin| pin.admits(&it.key))
+            && declared(env, plan, choice).all(|pin| pin.admits(&it.key))
     })?;
     let next = releases
         .series_after(&own)

@@ -161,7 +161,7 @@ file_parts! {
         pub stage: Stage,
         /// Extractors: what kind of text this is; `log` if absent.
         pub origin: Option<Origin>,
-        /// Extractors and error markers: any other source is better. Finish markers: another program may have printed it. Locations: nothing need have failed there.
+        /// Causes: it counts only for an error that would otherwise be unrecognised. Extractors and error markers: any other source is better. Finish markers: another program may have printed it. Locations: nothing need have failed there.
         #[serde(default)]
         pub weak: bool,
         /// Texts that this sign must find.

@@ -56,6 +56,7 @@ pub(crate) struct Layout {
     pub running_lines: AnyOf,
     pub outermost_frames: AnyOf,
     pub inner_frames: AnyOf,
+    pub lookup_frames: AnyOf,
     pub exceptions: AnyOf,
     pub frames: EachOf,
     pub packages: EachOf,
@@ -218,6 +219,7 @@ impl Layout {
         self.running_lines.extend(&markers.running_line);
         self.outermost_frames.extend(&markers.outermost_frame);
         self.inner_frames.extend(&markers.inner_frame);
+        self.lookup_frames.extend(&markers.lookup_frame);
         self.exceptions.extend(&markers.exception);
         self.frames.extend(&markers.frame);
         self.packages.extend(&markers.package);

@@ -70,6 +70,8 @@ file_parts! {
         pub outermost_frame: Vec<LinePattern>,
         /// A frame that looks like the outermost one, and is not.
         pub inner_frame: Vec<LinePattern>,
+        /// A frame that only looks up a name for its caller. As the innermost one, it is left out.
+        pub lookup_frame: Vec<LinePattern>,
         /// The line below the frames that names the exception.
         pub exception: Vec<LinePattern>,
         /// What gives the group `package` in a frame's path.
@@ -168,6 +170,7 @@ impl Markers {
             &self.running_line,
             &self.outermost_frame,
             &self.inner_frame,
+            &self.lookup_frame,
             &self.exception,
             &self.package,
             &self.rank,

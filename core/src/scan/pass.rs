@@ -111,7 +111,7 @@ impl<'a> Pass<'a> {
             (tone @ (Tone::Sentence | Tone::Mention), Owner::Start) => Some(tone),
             (Tone::Sentence, Owner::Finish) => None,
             (Tone::Error | Tone::Warning, _) if self.window.is_words(hit) => None,
-            (Tone::Source, Owner::Cause(_))
+            (Tone::Source, Owner::Cause(_) | Owner::Symptom(_))
                 if self.window.is_last_raise(&self.window.line(hit)) =>
             {
                 Some(Tone::Error)
@@ -202,6 +202,7 @@ impl<'a> Pass<'a> {
             matches!(self.owner(hit), Owner::Cause(_) | Owner::Symptom(_))
                 && !self.window.is_words(hit)
                 && self.window.sign(hit).place.is_none()
+                && !(matches!(self.owner(hit), Owner::Cause(_)) && self.window.sign(hit).weak)
                 && self.read(hit).is_some()
         })
     }

@@ -114,11 +114,17 @@ impl Window<'_> {
 
     /// Whether the line is a last frame's `raise`, and the text stops before its exception.
     pub fn is_last_raise(&self, line: &Range<usize>) -> bool {
-        let above = || self.lines_above(line.start).next();
+        let above = || self.filled_line_above(line);
         let goes_on = |below: Range<usize>| self.is_frame(&below) || self.is_exception(&below);
         self.rules.layout.raising_lines.is_in(self.text(line))
             && (self.is_frame(line) || above().is_some_and(|above| self.is_frame(&above)))
             && !(self.lines_below(line.start).take(LINES_PER_FRAME)).any(goes_on)
+    }
+
+    /// Pastes from Windows often have a blank line after each line.
+    fn filled_line_above(&self, line: &Range<usize>) -> Option<Range<usize>> {
+        let mut above = self.lines_above(line.start).take(2);
+        above.find(|above| !self.text(above).trim_ascii().is_empty())
     }
 
     /// The frames of the error on this line. Empty if it has none.
@@ -127,7 +133,7 @@ impl Window<'_> {
             return self.traceback_up_from(line, Vec::new());
         }
         if self.is_last_raise(line) {
-            let frame = self.lines_above(line.start).next().unwrap_or_default();
+            let frame = self.filled_line_above(line).unwrap_or_default();
             return self.traceback_up_from(&frame, vec![line.clone()]);
         }
         let exception = self.exception_of(line);
@@ -245,6 +251,8 @@ impl Window<'_> {
     fn traceback(&self, lines: &TracebackLines) -> Option<Traceback> {
         let (outermost, inner) = lines.frames.split_last()?;
         let (layout, first) = (&self.rules.layout, self.text(&outermost.line));
+        let is_lookup = |frame: &&FrameLines| layout.lookup_frames.is_in(self.text(&frame.line));
+        let inner = &inner[inner.iter().take_while(is_lookup).count()..];
         let kept = [outermost]
             .into_iter()
             .chain(inner.iter().take(INNERMOST_FRAMES).rev());
