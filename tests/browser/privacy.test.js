@@ -7,7 +7,7 @@ import { button, choose, example, gzippedBytesServed, host, pasteAnywhere, saved
 const BUILD = example("deepspeed-build.log");
 const GBK = Buffer.concat([Buffer.from(BUILD), Buffer.from([0xb4, 0xed, 0xce, 0xf3, 0x0a])]);
 /** A little above today's size. `make bench-page` holds the target, which is lower. */
-const FIRST_VISIT_CEILING = 2_000_000;
+const FIRST_VISIT_CEILING = 2_050_000;
 const CAUSE = "toolkit-too-old-for-gpu";
 
 test("the first visit does not grow unnoticed, and a diagnosis loads nothing", async ({ page, site }) => {

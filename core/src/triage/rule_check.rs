@@ -122,7 +122,9 @@ impl Rules {
                     own.is_some_and(|own| !own.fixes.is_empty()),
                     "no fix applies",
                 )?;
-                let is_sure = sign.confidence != Some(Confidence::Possible) && sign.when.is_empty();
+                let is_sure = sign.confidence != Some(Confidence::Possible)
+                    && sign.when.is_empty()
+                    && !sign.weak;
                 require(!is_sure || diagnosis.verdict == Verdict::Diagnosed, &got)?;
             }
             Owner::Symptom(_) => require(diagnosis.verdict == Verdict::Undetermined, &got)?,
