@@ -239,7 +239,7 @@ fn the_summary_says_what_the_place_adds() {
 #[test]
 fn only_the_form_that_the_lab_runs_is_proven() {
     let rules = Rules::builtin();
-    let log = "A module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.1.3 as it may crash.\nImportError: numpy.core.multiarray failed to import\n";
+    let log = "Python 3.11.9\nA module that was compiled using NumPy 1.x cannot be run in\nNumPy 2.1.3 as it may crash.\nImportError: numpy.core.multiarray failed to import\n";
     let is_proven = |facts| {
         diagnose(&rules, log, facts).findings[0]
             .fixes
