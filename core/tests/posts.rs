@@ -66,6 +66,8 @@ fn a_post_needs_no_word_of_complaint_unless_its_run_works() {
         answer(&diagnose(post.to_owned() + &steps(20))),
         "no-failure"
     );
+    let with_anothers_word = format!("{post}Process finished with exit code 0\n");
+    assert_eq!(answer(&diagnose(with_anothers_word)), "undetermined");
     assert_eq!(answer(&diagnose("Thanks!\n\nI like it.\n")), "no-failure");
 }
 

@@ -85,8 +85,8 @@ fn is_about_the_text(words: &Reading, logs: &[Log]) -> bool {
     let has_gone_on = after.steps.max(after.routine_lines) >= FEW_STEPS || after.finishes() > 0;
     let is_last_word = !has_gone_on && words.found.quote.text.len() < LONGEST_LATER_WORDS;
     // A post's shape alone says less than a run that is seen to work, and a job's several files are no post.
-    let is_outweighed =
-        words.sign.at_start && (after.steps >= FEW_STEPS || after.finishes() > 0 || logs.len() > 1);
+    let is_outweighed = words.sign.at_start
+        && (after.steps >= FEW_STEPS || after.finished_runs > 0 || logs.len() > 1);
     (is_opening || is_last_word) && !is_outweighed && !words.is_in_a_notebook()
 }
 
