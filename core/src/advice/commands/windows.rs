@@ -101,8 +101,9 @@ impl Windows<'_> {
 
     fn set(&self, name: &str, value: &str) -> Option<String> {
         let mut text = self.text(&pieces(value)?);
+        // As a value, a dot is the working folder and not sh's command.
         if self.lacks.contains(&name)
-            || self.lacks.contains(&value)
+            || value != "." && self.lacks.contains(&value)
             || is_unix_path(value)
             || text.contains('"')
         {
